@@ -1,0 +1,40 @@
+/* The settings that the core acts on, checked and with every default filled in. */
+#ifndef ACKLINE_CORE_SETTINGS_H
+#define ACKLINE_CORE_SETTINGS_H
+
+#include <ackline.h>
+
+enum mode { MODE_SYNC, MODE_BATCHED };
+enum order { ORDER_PARTITION, ORDER_KEY, ORDER_NONE };
+enum on_exhausted { EXHAUSTED_STOP, EXHAUSTED_DEAD_LETTER, EXHAUSTED_SKIP };
+enum offset_reset { RESET_EARLIEST, RESET_LATEST, RESET_ERROR };
+
+/* Leaves room in a ticket's slot number for derived tickets. */
+#define WINDOW_RECORDS_MAX 10000000
+
+/* Fields are named for their config keys. */
+struct settings {
+    struct {
+        ackline_policy policy;
+        enum mode mode;
+        int64_t count, time_ms, timeout_ms, idle_ms, max_replay, metadata_bytes;
+    } commit;
+    struct {
+        int64_t records, wait_ms;
+    } batch;
+    struct {
+        int64_t workers, max_in_flight;
+        enum order order;
+    } delivery;
+    struct {
+        int64_t records, bytes;
+    } window;
+    struct {
+        int64_t max_attempts, backoff_ms, max_backoff_ms, ack_timeout_ms;
+        enum on_exhausted on_exhausted;
+    } retry;
+    int64_t drain_ms, close_ms, stall_ms;
+    enum offset_reset offset_reset; /* the user's auto.offset.reset */
+};
+
+#endif

@@ -1,0 +1,30 @@
+project(
+  'ackline',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+rdkafka = dependency('rdkafka', version: '>=2.0.2', include_type: 'system')
+libconfig = dependency('libconfig', version: '>=1.5')
+threads = dependency('threads')
+
+subdir('lib')
+subdir('cmd')
+subdir('tests')

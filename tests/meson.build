@@ -1,0 +1,15 @@
+check = dependency('check', required: get_option('tests'), include_type: 'system')
+if not check.found()
+  warning('check is not installed: NO TESTS ARE BUILT')
+  subdir_done()
+endif
+
+subdir('support')
+subdir('checkpoint')
+subdir('config')
+subdir('core')
+subdir('mock')
+subdir('sim')
+subdir('faults')
+subdir('driver')
+subdir('fuzz')
