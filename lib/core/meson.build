@@ -1,3 +1,6 @@
 core_sources = files(
+  'base91.c',
+  'checkpoint.c',
   'error.c',
+  'rice.c',
 )
