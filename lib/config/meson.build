@@ -1,1 +1,21 @@
-config_sources = files()
+config_sources = files(
+  'advice.c',
+  'decode.c',
+  'describe.c',
+  'expand.c',
+  'keys.c',
+  'load.c',
+  'place.c',
+  'policies.c',
+  'profile.c',
+  'properties.c',
+  'reconcile.c',
+  'scan.c',
+  'source.c',
+  'store.c',
+  'suggest.c',
+  'text.c',
+  'token.c',
+  'topics.c',
+  'value.c',
+)

@@ -8,6 +8,7 @@
 struct kafka_property {
     char *name;
     char *value;
+    bool secret; /* never print the value */
 };
 
 struct hooks {
@@ -22,6 +23,7 @@ struct hooks {
 struct profile {
     struct settings settings;
     struct hooks hooks;
+    char *policy_name; /* what settings.commit.policy.name points to */
     char *brokers;
     char *group;
     char **topics;

@@ -1,1 +1,3 @@
-kafka_sources = files()
+kafka_sources = files(
+  'property.c',
+)

@@ -1,0 +1,72 @@
+/* The key table, which drives parsing, validation, describing and the reference pages. */
+#ifndef ACKLINE_CONFIG_KEYS_H
+#define ACKLINE_CONFIG_KEYS_H
+
+#include "config/place.h"
+
+/* The keys of a section are neighbours. */
+enum key_id {
+    KEY_BROKERS,
+    KEY_GROUP,
+    KEY_TOPICS,
+    KEY_POLICY,
+    KEY_MODE,
+    KEY_COMMIT_COUNT,
+    KEY_TIME_MS,
+    KEY_TIMEOUT_MS,
+    KEY_IDLE_MS,
+    KEY_MAX_REPLAY,
+    KEY_METADATA_BYTES,
+    KEY_BATCH_RECORDS,
+    KEY_WAIT_MS,
+    KEY_WORKERS,
+    KEY_ORDER,
+    KEY_MAX_IN_FLIGHT,
+    KEY_WINDOW_RECORDS,
+    KEY_WINDOW_BYTES,
+    KEY_MAX_ATTEMPTS,
+    KEY_BACKOFF_MS,
+    KEY_MAX_BACKOFF_MS,
+    KEY_ACK_TIMEOUT_MS,
+    KEY_ON_EXHAUSTED,
+    KEY_DEAD_LETTER_TOPIC,
+    KEY_DRAIN_MS,
+    KEY_CLOSE_MS,
+    KEY_STALL_MS,
+    KEY_KAFKA,
+    KEY_TOTAL
+};
+
+enum kind { KIND_NUMBER, KIND_CHOICE, KIND_STRING, KIND_LIST };
+
+struct key {
+    const char *name; /* dotted, if it is in a section */
+    enum kind kind;
+    bool required;
+    size_t offset;              /* in struct profile, of the int64_t, enum or char pointer */
+    int64_t number;             /* the default of a number or a choice */
+    int64_t min, max;           /* of a number */
+    const char *const *choices; /* in the enum's order, then NULL */
+    const char *text;           /* the default of a string or list; an example if it is required */
+    const char *help;
+};
+
+extern const struct key key_table[KEY_TOTAL];
+
+enum key_id key_id(const struct key *key);
+const struct key *key_find(const char *name);
+
+/* The first key of the section with this name, or NULL. */
+const struct key *key_find_section(const char *name);
+
+/* The name within its section, and the length of the section's name, which is 0 at the top. */
+const char *key_leaf(const struct key *key);
+int key_section_length(const struct key *key);
+
+struct profile;
+int64_t key_number(const struct key *key, const struct profile *profile);
+void key_set_number(const struct key *key, struct profile *profile, int64_t number);
+const char *key_string(const struct key *key, const struct profile *profile);
+void key_set_string(const struct key *key, struct profile *profile, char *string);
+
+#endif

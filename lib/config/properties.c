@@ -1,0 +1,141 @@
+/* The items of `kafka`. No message here shows a value unless it is known not to be a secret. */
+#include "config/reader.h"
+
+#include "config/suggest.h"
+#include "config/text.h"
+#include "kafka/property.h"
+
+#include <string.h>
+
+#define PLUGINS "plugin.library.paths"
+
+static const char *const no[] = {"false", "f", "0", NULL};
+static const char *const yes[] = {"true", "t", "1", NULL};
+static const char *const all[] = {"all", "-1", NULL};
+static const char *const broker[] = {"broker", NULL};
+static const char *const nothing[] = {NULL};
+
+#define WE_COMMIT "ackline commits the offsets, and only those of settled records"
+#define POLICY_HINT WE_COMMIT " (commit.policy says when)"
+#define LETTERS_LAST "a dead letter must be safely stored before its record settles"
+
+/* Properties that the guarantees rest on, with the values that do no harm. */
+static const struct guard {
+    const char *name;
+    const char *const *harmless;
+    const char *reason;
+} guards[] = {
+    {"enable.auto.commit", no, POLICY_HINT},
+    {"auto.commit.enable", no, POLICY_HINT},
+    {"enable.auto.offset.store", no, WE_COMMIT},
+    {"offset.store.method", broker, "ackline keeps offsets on the broker"},
+    {"enable.partition.eof", yes, "ackline needs the end of a partition to bring the lag to 0"},
+    {"acks", all, LETTERS_LAST},
+    {"request.required.acks", all, LETTERS_LAST},
+    {"enable.idempotence", yes, LETTERS_LAST},
+    {"delivery.report.only.error", no, LETTERS_LAST},
+    {"transactional.id", nothing, "dead letters are not written in transactions"},
+};
+
+static ackline_status check_guards(struct reader *reader, const char *name, const char *value) {
+    for (size_t i = 0; i < sizeof guards / sizeof *guards; i++) {
+        const struct guard *guard = &guards[i];
+        if (strcmp(guard->name, name) != 0)
+            continue;
+        for (const char *const *harmless = guard->harmless; *harmless; harmless++)
+            if (text_same(*harmless, value))
+                return ACKLINE_OK;
+        if (!guard->harmless[0])
+            return REFUSE(&reader->place, reader->error, "%s is refused: %s; remove it", name,
+                          guard->reason);
+        return REFUSE(&reader->place, reader->error,
+                      "%s=%.60s is refused: %s; remove it, or write %s=%s", name,
+                      value_shown(reader, value), guard->reason, name, guard->harmless[0]);
+    }
+    return ACKLINE_OK;
+}
+
+static void offer(const char *name, void *suggestion) {
+    suggest_offer(suggestion, name);
+}
+
+static ackline_status refuse_unknown(struct reader *reader, const char *name) {
+    if (key_find(name))
+        return REFUSE(&reader->place, reader->error,
+                      "%s is a key of ackline's, not a Kafka property; set it outside kafka", name);
+    if (strcmp(name, "max.poll.records") == 0)
+        return REFUSE(&reader->place, reader->error,
+                      "max.poll.records is the Java client's; set batch.records instead");
+    struct suggestion suggestion = {.word = name};
+    kafka_property_each(offer, &suggestion);
+    if (suggestion.best[0])
+        return REFUSE(&reader->place, reader->error,
+                      "librdkafka has no property %s; did you mean %s?", name, suggestion.best);
+    /* A password on its own, in Base64, looks like a name and an '='. */
+    return REFUSE(&reader->place, reader->error,
+                  "librdkafka has no property %s; its CONFIGURATION.md lists them",
+                  strchr(name, '.') ? value_shown(reader, name) : "of this name");
+}
+
+static ackline_status check_value(struct reader *reader, const struct entry *entry) {
+    char why[512];
+    if (kafka_property_check(entry->property, entry->text, why, sizeof why))
+        return ACKLINE_OK;
+    /* librdkafka's reason may quote the value, so ask again with the mask in its place. */
+    if (entry->secret && kafka_property_check(entry->property, MASK, why, sizeof why))
+        line_format(why, sizeof why, "librdkafka does not take this value");
+    why[strcspn(why, "\n")] = '\0';
+    bool reset = strcmp(entry->property, "auto.offset.reset") == 0;
+    return REFUSE(&reader->place, reader->error, "%s: %s%s", entry->property, why,
+                  reset ? "; write earliest, latest or error" : "");
+}
+
+static bool has_plugins(const ackline_config *config) {
+    for (size_t i = 0; i < config->count; i++)
+        if (config->entries[i]->property && strcmp(config->entries[i]->property, PLUGINS) == 0)
+            return true;
+    return false;
+}
+
+/* librdkafka takes "topic." before the name of any property of topics. */
+static const char *without_topic_prefix(const char *name) {
+    if (!text_starts(name, "topic."))
+        return name;
+    const char *rest = name + strlen("topic.");
+    return kafka_property_exists(name) && kafka_property_exists(rest) ? rest : name;
+}
+
+static ackline_status take_property(struct reader *reader, const char *name, const char *value) {
+    struct entry entry = {.key = KEY_KAFKA, .property = name, .text = value};
+    entry.secret = reader->secret || kafka_property_is_secret(name);
+    /* Checking plugins would run them, so they and their properties wait for ackline_open. */
+    if (strcmp(name, PLUGINS) == 0)
+        return value_store(reader, entry);
+    if (!kafka_property_exists(name)) {
+        entry.secret = true;
+        return has_plugins(reader->config) ? value_store(reader, entry)
+                                           : refuse_unknown(reader, name);
+    }
+    ackline_status status = check_guards(reader, name, value);
+    if (status == ACKLINE_OK)
+        status = check_value(reader, &entry);
+    return status == ACKLINE_OK ? value_store(reader, entry) : status;
+}
+
+ackline_status properties_take(struct reader *reader, char *text) {
+    char *value = text;
+    const char *name = text_trim(strsep(&value, "="));
+    if (!value || !name[0] || strlen(name) > NAME_BYTES_MAX || !text_only(name, NAME_CHARACTERS))
+        return REFUSE(&reader->place, reader->error,
+                      "write each property as \"name=value\", such as \"client.id=billing\"");
+    /* librdkafka drops blanks before a value. Those after it may be part of a password. */
+    value += strspn(value, BLANKS);
+    if (!reader->secret && !kafka_property_is_secret(name))
+        value = text_trim(value);
+
+    if (strcmp(name, "bootstrap.servers") == 0 || strcmp(name, "metadata.broker.list") == 0)
+        return value_take(reader, &key_table[KEY_BROKERS], value);
+    if (strcmp(name, "group.id") == 0)
+        return value_take(reader, &key_table[KEY_GROUP], value);
+    return take_property(reader, without_topic_prefix(name), value);
+}

@@ -1,0 +1,111 @@
+#include "config/reconcile.h"
+
+#include "config/topics.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What an unset close_ms leaves after the drain, at the least. */
+#define LAST_COMMIT_MS 5000
+
+/* `low` must be at least `gap` below `high`. */
+static const struct pair {
+    enum key_id low, high;
+    int64_t gap;
+    const char *reason;
+} pairs[] = {
+    {KEY_BATCH_RECORDS, KEY_WINDOW_RECORDS, 0, "a batch must fit in the window"},
+    {KEY_MAX_IN_FLIGHT, KEY_WINDOW_RECORDS, 0, "records in flight are held in the window"},
+    {KEY_BACKOFF_MS, KEY_MAX_BACKOFF_MS, 0, "the backoff grows from the one to the other"},
+    {KEY_DRAIN_MS, KEY_CLOSE_MS, 1, "the last commit needs time after the drain"},
+};
+
+static ackline_status reconcile_pair(const ackline_config *config, const struct pair *pair,
+                                     struct profile *profile, ackline_error *error) {
+    const struct key *low_key = &key_table[pair->low];
+    const struct key *high_key = &key_table[pair->high];
+    int64_t low = key_number(low_key, profile);
+    int64_t high = key_number(high_key, profile);
+    if (low + pair->gap <= high)
+        return ACKLINE_OK;
+
+    const struct entry *low_entry = store_last(config, pair->low, 0);
+    const struct entry *high_entry = store_last(config, pair->high, 0);
+    if (!low_entry)
+        key_set_number(low_key, profile, high - pair->gap);
+    else if (!high_entry)
+        key_set_number(high_key, profile, low + pair->gap);
+    if (!low_entry || !high_entry)
+        return ACKLINE_OK;
+
+    char where[300] = "";
+    if (high_entry->place.file)
+        line_format(where, sizeof where, " (%.250s:%u)", high_entry->place.file,
+                    high_entry->place.line);
+    return REFUSE(
+        &low_entry->place, error,
+        "%" PRId64 " is %s %s = %" PRId64 "%s, but %s; lower the first or raise the second", low,
+        pair->gap ? "not below" : "above", high_key->name, high, where, pair->reason);
+}
+
+/* A default gives way by enough for the last commit, not by the one millisecond that would do. */
+static void leave_time_to_commit(const ackline_config *config, struct settings *settings) {
+    if (!store_last(config, KEY_DRAIN_MS, 0) && settings->drain_ms > settings->close_ms / 2)
+        settings->drain_ms = settings->close_ms / 2;
+    int64_t enough = settings->drain_ms + LAST_COMMIT_MS;
+    if (!store_last(config, KEY_CLOSE_MS, 0) && settings->close_ms < enough)
+        settings->close_ms = enough < TIME_MS_MAX ? enough : TIME_MS_MAX;
+}
+
+static const char *find_subscription(const struct profile *profile, const char *name) {
+    for (size_t i = 0; i < profile->topic_count; i++)
+        if (topic_matches(profile->topics[i], name))
+            return profile->topics[i];
+    return NULL;
+}
+
+static ackline_status check_dead_letters(const ackline_config *config,
+                                         const struct profile *profile, ackline_error *error) {
+    const struct key *key = &key_table[KEY_DEAD_LETTER_TOPIC];
+    const char *form = profile->dead_letter_topic;
+    if (profile->settings.retry.on_exhausted != EXHAUSTED_DEAD_LETTER &&
+        strcmp(form, key->text) == 0)
+        return ACKLINE_OK;
+    const struct entry *entry = store_last(config, KEY_DEAD_LETTER_TOPIC, 0);
+    struct place place = (entry ? entry : store_last(config, KEY_ON_EXHAUSTED, 0))->place;
+    place.key = key->name;
+
+    bool per_topic = strstr(form, TOPIC_PLACEHOLDER);
+    for (size_t i = 0; i < (per_topic ? profile->topic_count : 1); i++) {
+        const char *topic = profile->topics[i];
+        char name[TOPIC_BYTES_MAX + 1];
+        if (per_topic && topic[0] == '^')
+            continue; /* the names are not known yet */
+        if (!topic_fill(form, topic, name))
+            return REFUSE(&place, error,
+                          "for the topic %s it is over the limit of %d characters; write a shorter "
+                          "name",
+                          topic, TOPIC_BYTES_MAX);
+        const char *subscription = find_subscription(profile, name);
+        if (subscription)
+            return REFUSE(&place, error,
+                          "dead letters in %s would be consumed again, as topics has \"%.250s\"; "
+                          "write another name",
+                          name, subscription);
+    }
+    return ACKLINE_OK;
+}
+
+ackline_status reconcile_profile(const ackline_config *config, struct profile *profile,
+                                 ackline_error *error) {
+    struct settings *settings = &profile->settings;
+    if (!store_last(config, KEY_MODE, 0) && (settings->commit.policy.flags & ACKLINE_POLICY_SYNC))
+        settings->commit.mode = MODE_SYNC;
+    leave_time_to_commit(config, settings);
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        ackline_status status = reconcile_pair(config, &pairs[i], profile, error);
+        if (status != ACKLINE_OK)
+            return status;
+    }
+    return check_dead_letters(config, profile, error);
+}

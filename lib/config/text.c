@@ -1,0 +1,108 @@
+#include "config/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool reserve(struct text *text, size_t more) {
+    if (!text->failed && text->size + more >= text->capacity) {
+        size_t capacity = 2 * (text->size + more) + 64;
+        char *bytes = realloc(text->bytes, capacity);
+        text->failed = !bytes;
+        if (bytes) {
+            text->bytes = bytes;
+            text->capacity = capacity;
+        }
+    }
+    return !text->failed;
+}
+
+void text_add(struct text *text, const char *bytes, size_t size) {
+    if (!reserve(text, size))
+        return;
+    memcpy(text->bytes + text->size, bytes, size);
+    text->size += size;
+    text->bytes[text->size] = '\0';
+}
+
+void text_put(struct text *text, const char *string) {
+    text_add(text, string, strlen(string));
+}
+
+void text_format(struct text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    text->failed |= size < 0;
+    if (!reserve(text, (size_t)size))
+        return;
+    va_start(arguments, format);
+    text->size += (size_t)vsnprintf(text->bytes + text->size, (size_t)size + 1, format, arguments);
+    va_end(arguments);
+}
+
+ackline_status text_finish(struct text *text, ackline_status status, char **string,
+                           ackline_error *error) {
+    text_put(text, "");
+    if (status == ACKLINE_OK && text->failed) {
+        error_no_memory(error);
+        status = ACKLINE_ERR_SYSTEM;
+    }
+    if (status != ACKLINE_OK)
+        free(text->bytes);
+    *string = status == ACKLINE_OK ? text->bytes : NULL;
+    return status;
+}
+
+char text_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+bool text_same(const char *a, const char *b) {
+    for (; *a && text_lower(*a) == text_lower(*b); a++)
+        b++;
+    return *a == *b;
+}
+
+bool text_starts(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool text_only(const char *string, const char *characters) {
+    return string[strspn(string, characters)] == '\0';
+}
+
+bool text_has_control(const char *string) {
+    for (; *string; string++)
+        if ((unsigned char)*string < ' ' || *string == 0x7f)
+            return true;
+    return false;
+}
+
+char *text_trim(char *string) {
+    string += strspn(string, BLANKS);
+    size_t size = strlen(string);
+    while (size > 0 && strchr(BLANKS, string[size - 1]))
+        size--;
+    string[size] = '\0';
+    return string;
+}
+
+size_t text_character_length(const char *at) {
+    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)at;
+    if (*bytes < 0x80)
+        return 1;
+    if (*bytes < 0xc0 || *bytes >= 0xf8)
+        return 0;
+    size_t length = 2U + (*bytes >= 0xe0) + (*bytes >= 0xf0);
+    uint32_t code = *bytes & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= lowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
