@@ -1,0 +1,91 @@
+"""Fixtures for every Python suite. Each test has its own topics and group on one shared broker."""
+
+import os
+import re
+import uuid
+from pathlib import Path
+
+import pytest
+
+from harness import Witness
+from harness.shared import SharedBroker, shared_brokers
+
+BUILD = Path(os.environ.get("ACKLINE_BUILD", Path(__file__).parents[1] / "build/plain")).resolve()
+BROKER_ADDRESS = pytest.StashKey[str]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the long tests at their full size")
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        config.stash[BROKER_ADDRESS] = config.workerinput["broker_address"]
+    else:
+        broker = SharedBroker()
+        config.add_cleanup(broker.close)
+        config.stash[BROKER_ADDRESS] = broker.address
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["broker_address"] = node.config.stash[BROKER_ADDRESS]
+
+
+def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+    if config.getoption("full"):
+        for item in items:
+            item.add_marker(pytest.mark.timeout(3600), append=False)
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The meson build directory under test."""
+    assert (BUILD / "build.ninja").exists(), f"{BUILD} is not built: run ./dev build"
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def full(pytestconfig):
+    """Whether long tests run at their full size."""
+    return pytestconfig.getoption("full")
+
+
+@pytest.fixture(scope="session")
+def brokers(pytestconfig):
+    """The shared broker's address. To harm a broker or change its settings, start a Cluster."""
+    return shared_brokers(pytestconfig.stash[BROKER_ADDRESS])
+
+
+@pytest.fixture(scope="session")
+def witness(brokers):
+    with Witness(brokers) as witness:
+        yield witness
+
+
+@pytest.fixture
+def group(request):
+    """A name that no other test uses."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", request.node.name)[5:45] + "-" + uuid.uuid4().hex[:8]
+
+
+@pytest.fixture
+def make_topic(witness, group):
+    """make_topic(partitions=1, config=None, name=None) creates a topic and returns its name."""
+    topics = []
+
+    def make(partitions=1, config=None, name=None):
+        topics.append(name or f"{group}-{len(topics)}")
+        witness.create_topic(topics[-1], partitions, config)
+        return topics[-1]
+
+    yield make
+    if topics:
+        witness.ask(lambda admin: admin.delete_topics(sorted(set(topics)), raise_errors=False))
+
+
+@pytest.fixture
+def topic(make_topic):
+    """An empty topic with one partition."""
+    return make_topic()

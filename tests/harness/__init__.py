@@ -1,0 +1,22 @@
+"""Real Apache Kafka on loopback, and an independent client to look at it with."""
+
+from harness.cluster import Cluster, Listener, Node
+from harness.process import free_port, spawn
+from harness.producer import Record, fill, produce
+from harness.waiting import wait_for, wait_until
+from harness.witness import Commit, Witness
+
+__all__ = [
+    "Cluster",
+    "Commit",
+    "Listener",
+    "Node",
+    "Record",
+    "Witness",
+    "fill",
+    "free_port",
+    "produce",
+    "spawn",
+    "wait_for",
+    "wait_until",
+]
