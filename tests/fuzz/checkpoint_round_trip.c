@@ -54,7 +54,7 @@ static void require_round_trip(const struct checkpoint_place *place, const ackli
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct input input = {data, data + size};
     struct checkpoint_place place = {"c", "t", 7, take_length(&input)};
-    ackline_range ranges[RANGES_MAX];
+    ackline_range ranges[RANGES_MAX] = {{0}};
     size_t count = 0;
     for (int64_t at = place.offset; count < RANGES_MAX && advance(&input, &at); count++) {
         ranges[count].start = at;

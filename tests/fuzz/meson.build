@@ -1,7 +1,7 @@
 # A target NAME is NAME.c, with its seeds in seeds/NAME/ and, if it helps, a libFuzzer dictionary
 # in NAME.dict. Its line here lists the sources that it needs from outside the library.
 fuzz_targets = {
-  'checkpoint_decode': [],
+  'checkpoint_decode': files('../checkpoint/seal.c'),
   'checkpoint_round_trip': [],
 }
 

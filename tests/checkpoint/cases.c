@@ -1,0 +1,49 @@
+/* Prints checkpoints and what they mean, one JSON object a line, for check_reader.py. */
+#include "sample.h"
+#include "seal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void print_case(const struct sample *sample, const ackline_range *ranges, size_t count,
+                       bool refused) {
+    struct checkpoint_place place = place_at(sample->offset);
+    printf("{\"place\": [\"%s\", \"%s\", %" PRId32 ", %" PRId64 "], ", place.cluster_id,
+           place.topic, place.partition, place.offset);
+    printf("\"text\": \"%s\", \"refused\": %s, \"ranges\": [", sample->text,
+           refused ? "true" : "false");
+    for (size_t i = 0; i < count; i++)
+        printf("%s[%" PRId64 ", %" PRId64 "]", i ? ", " : "", ranges[i].start, ranges[i].end);
+    puts("]}");
+}
+
+/* Cuts or changes the text under a checksum that matches: both readers must judge it alike. */
+static void print_altered(struct sample *sample, uint64_t seed) {
+    static const char replacements[] = " !#0Aaz}~";
+    struct checkpoint_place place = place_at(sample->offset);
+    size_t size = strlen(sample->text) - SEAL_SIZE;
+    size_t at = (size_t)(random_next(&seed) % size);
+    sample->text[at] = replacements[random_next(&seed) % strlen(replacements)];
+    size = seal(&place, sample->text, random_next(&seed) % 2 ? size : at + 1);
+    sample->text[size] = '\0';
+
+    ackline_range *ranges;
+    size_t count;
+    const char *why;
+    ackline_status status = checkpoint_decode(&place, sample->text, size, &ranges, &count, &why);
+    print_case(sample, ranges, count, status != ACKLINE_OK);
+    free(ranges);
+}
+
+int main(void) {
+    for (int i = 0; i < golden_count; i++)
+        print_case(&golden[i], golden[i].ranges, golden[i].count, false);
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        struct sample sample = random_sample(seed);
+        print_case(&sample, sample.ranges, sample.count, false);
+        print_altered(&sample, ~seed);
+    }
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
