@@ -16,7 +16,7 @@
 
 /* Reads from a copy with nothing after it, so that a sanitizer sees a read past the end. */
 static const char *verdict(struct checkpoint_place place, const char *text, size_t size) {
-    char *copy = malloc(size);
+    char *copy = malloc(size > 0 ? size : 1);
     if (!copy)
         abort();
     ackline_range *ranges;
