@@ -78,6 +78,11 @@ static bool in_same_section(const struct key *key, const char *name) {
 }
 
 static const struct key *nearest_key(const char *name) {
+    char with_unit[2 * NAME_BYTES_MAX];
+    line_format(with_unit, sizeof with_unit, "%s_ms", name);
+    if (key_find(with_unit))
+        return key_find(with_unit);
+
     const char *dot = strrchr(name, '.');
     struct suggestion leaf = {.word = dot ? dot + 1 : name};
     struct suggestion whole = {.word = name};

@@ -122,6 +122,12 @@ static ackline_status take_property(struct reader *reader, const char *name, con
     return status == ACKLINE_OK ? value_store(reader, entry) : status;
 }
 
+/* Two properties run into one item, or a URL with a password. */
+static bool hides_a_secret(const char *value) {
+    return (strchr(value, '=') && kafka_property_is_secret(value)) ||
+           (strstr(value, "://") && strchr(value, '@'));
+}
+
 ackline_status properties_take(struct reader *reader, char *text) {
     char *value = text;
     const char *name = text_trim(strsep(&value, "="));
@@ -132,6 +138,7 @@ ackline_status properties_take(struct reader *reader, char *text) {
     value += strspn(value, BLANKS);
     if (!reader->secret && !kafka_property_is_secret(name))
         value = text_trim(value);
+    reader->secret |= hides_a_secret(value);
 
     if (strcmp(name, "bootstrap.servers") == 0 || strcmp(name, "metadata.broker.list") == 0)
         return value_take(reader, &key_table[KEY_BROKERS], value);

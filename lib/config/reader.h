@@ -16,7 +16,7 @@ struct reader {
     size_t expanded;       /* bytes so far */
     size_t topics;         /* topics so far */
     struct place place;    /* of the value in hand */
-    bool secret;           /* some of it came from a ${file:} */
+    bool secret;           /* it came from a ${file:}, or holds a secret */
 };
 
 /* Reads decoded text in the syntax of a file. On failure the caller drops the entries. */

@@ -32,6 +32,10 @@ static bool copy_token(const struct lexer *lexer, char copy[NAME_BYTES_MAX + 1])
     return size == lexer->size;
 }
 
+static bool before_equals(const struct lexer *lexer) {
+    return lexer->at[strspn(lexer->at, " \t")] == '=';
+}
+
 static ackline_status refuse_value(struct scanner *scanner, const struct key *key) {
     const struct lexer *lexer = &scanner->lexer;
     struct advice values = advice_values(key);
@@ -66,8 +70,7 @@ static ackline_status scan_scalar(struct scanner *scanner, const struct key *key
         if (status == ACKLINE_OK)
             status = token_next(lexer);
         /* With an '=' after it, the second string is a name, and gets that advice. */
-        if (status == ACKLINE_OK && lexer->type == TOKEN_STRING &&
-            lexer->at[strspn(lexer->at, " \t")] != '=')
+        if (status == ACKLINE_OK && lexer->type == TOKEN_STRING && !before_equals(lexer))
             return REFUSE_TOKEN(scanner, "two strings stand side by side; put a comma between "
                                          "them in a [list], or write them as one");
         return status;
@@ -171,9 +174,15 @@ static ackline_status scan_name(struct scanner *scanner, const char *section) {
         status = check_name(scanner, word, token_is(&ahead, "=:"));
     if (status != ACKLINE_OK)
         return status;
+    struct place place = lexer->place;
     *lexer = ahead;
     lexer->place.key = scanner->name;
-    return token_next(lexer);
+    status = token_next(lexer);
+    bool next_setting =
+        lexer->type == TOKEN_WORD && lexer->line > place.line && before_equals(lexer);
+    if (status == ACKLINE_OK && next_setting)
+        return REFUSE(&place, lexer->error, "a value is missing; write one after the =");
+    return status;
 }
 
 static ackline_status scan_value(struct scanner *scanner, const struct key *key) {

@@ -93,7 +93,7 @@ static ackline_status take_brokers(struct reader *reader, char *text) {
             status = REFUSE(&reader->place, reader->error,
                             "\"%.100s\" is not a broker's address; write host:port, with commas "
                             "between several",
-                            strchr(broker, '@') ? MASK : value_shown(reader, broker));
+                            strpbrk(broker, "@=") ? MASK : value_shown(reader, broker));
     }
     char *brokers = NULL;
     status = text_finish(&list, status, &brokers, reader->error);

@@ -3,6 +3,7 @@
 fuzz_targets = {
   'checkpoint_decode': files('../checkpoint/seal.c'),
   'checkpoint_round_trip': [],
+  'config': [],
 }
 
 foreach name, sources : fuzz_targets
