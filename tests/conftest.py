@@ -1,5 +1,6 @@
 """Fixtures for every Python suite. Each test has its own topics and group on one shared broker."""
 
+import json
 import os
 import re
 import uuid
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Witness
+from harness import Driver, Witness
 from harness.shared import SharedBroker, shared_brokers
 
 BUILD = Path(os.environ.get("ACKLINE_BUILD", Path(__file__).parents[1] / "build/plain")).resolve()
@@ -32,7 +33,17 @@ def pytest_configure_node(node):
     node.workerinput["broker_address"] = node.config.stash[BROKER_ADDRESS]
 
 
+def librdkafka_version():
+    dependencies = json.loads((BUILD / "meson-info/intro-dependencies.json").read_text())
+    version = next(found["version"] for found in dependencies if found["name"] == "rdkafka")
+    return tuple(map(int, re.findall(r"\d+", version)))
+
+
 def pytest_collection_modifyitems(config, items):
+    too_new = [item for item in items if item.get_closest_marker("kip848")]
+    if too_new and librdkafka_version() < (2, 12):
+        config.hook.pytest_deselected(items=too_new)
+        items[:] = [item for item in items if item not in too_new]
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
     if config.getoption("full"):
         for item in items:
@@ -89,3 +100,27 @@ def make_topic(witness, group):
 def topic(make_topic):
     """An empty topic with one partition."""
     return make_topic()
+
+
+@pytest.fixture
+def start(request, build, group, tmp_path):
+    """start(topics, *script, config={}, kafka={}) runs a Driver in the test's group.
+
+    It uses the shared broker unless `config` has "brokers", and is killed when the test ends.
+    """
+    drivers = []
+
+    def start(topics, *script, config=None, kafka=None):
+        config = {"group": group, "topics": topics, **(config or {})}
+        if "brokers" not in config:
+            config["brokers"] = request.getfixturevalue("brokers")
+        drivers.append(Driver(build, tmp_path, config, kafka, script))
+        return drivers[-1]
+
+    yield start
+    crashed = [driver for driver in drivers if driver.process.poll() not in (None, 0, 1, -9)]
+    for driver in drivers:
+        driver.kill()
+    for driver in crashed or drivers[-4:]:
+        print(driver.report())  # pytest shows it only if the test failed
+    assert not crashed

@@ -1,0 +1,12 @@
+executable(
+  'driver',
+  'commands.c',
+  'handler.c',
+  'held.c',
+  'journal.c',
+  'main.c',
+  'rules.c',
+  'words.c',
+  dependencies: [ackline_dep, threads],
+  build_by_default: runtime_sources.length() > 0,
+)

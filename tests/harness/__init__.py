@@ -1,6 +1,8 @@
 """Real Apache Kafka on loopback, and an independent client to look at it with."""
 
 from harness.cluster import Cluster, Listener, Node
+from harness.driver import Driver
+from harness.journal import Status
 from harness.process import free_port, spawn
 from harness.producer import Record, fill, produce
 from harness.waiting import wait_for, wait_until
@@ -9,9 +11,11 @@ from harness.witness import Commit, Witness
 __all__ = [
     "Cluster",
     "Commit",
+    "Driver",
     "Listener",
     "Node",
     "Record",
+    "Status",
     "Witness",
     "fill",
     "free_port",
