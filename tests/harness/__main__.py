@@ -23,7 +23,7 @@ def main() -> None:
         fill(cluster.brokers, "orders", 250, range(4), keys=10)
         print(
             f"Kafka is at {cluster.brokers}, with 1,000 records in the topic 'orders'. Try:\n\n"
-            f"  build/plain/cmd/ackline consume -b {cluster.brokers} -G demo orders\n"
+            f"  build/release/cmd/ackline consume -b {cluster.brokers} -G demo orders\n"
             f"  echo hello | kcat -P -b {cluster.brokers} -t orders\n\n"
             f"Its logs are in {cluster.home}. Ctrl-C stops it and deletes its data.",
             flush=True,
