@@ -7,8 +7,10 @@
 #define LIST_ITEMS_MAX 10000
 #define NAME_BYTES_MAX 127 /* a key, policy, property or variable */
 #define TOPIC_BYTES_MAX 249
-#define PATTERN_BYTES_MAX 4096
-#define PATTERN_REPEATS_MAX 10000 /* multiplied together: a regex compiler unrolls them */
+#define PATTERNS_MAX 100
+#define PATTERN_BYTES_MAX 4096 /* as written, and with its repeats written out */
+#define PATTERN_DEPTH_MAX 16
+#define PATTERN_EMPTY_GROUPS_MAX 8
 #define TIME_MS_MAX 2147483647
 
 #endif

@@ -5,6 +5,7 @@ config_sources = files(
   'expand.c',
   'keys.c',
   'load.c',
+  'pattern.c',
   'place.c',
   'policies.c',
   'profile.c',

@@ -22,12 +22,12 @@ static ackline_status check_required(const ackline_config *config, ackline_error
 
 /* The fill_ functions return false when out of memory. */
 static bool fill_scalars(const ackline_config *config, struct profile *profile) {
+    const char *policy_name = profile->settings.commit.policy.name;
     for (const struct key *key = key_table; key < key_table + KEY_TOTAL; key++) {
         const struct entry *entry = store_last(config, key_id(key), 0);
         if (key->kind == KIND_STRING) {
             const char *text = entry ? entry->text : key->text;
-            char *copy =
-                strdup(key_id(key) == KEY_POLICY ? profile->settings.commit.policy.name : text);
+            char *copy = strdup(key_id(key) == KEY_POLICY ? policy_name : text);
             if (!copy)
                 return false;
             key_set_string(key, profile, copy);
@@ -54,6 +54,7 @@ static bool fill_topics(const ackline_config *config, struct profile *profile) {
         if (config->entries[i]->key == KEY_TOPICS && !config->entries[i]->continues)
             first = i;
     profile->topics = (char **)calloc(config->count - first + 1, sizeof(char *));
+    profile->topic_count = 0;
     bool filled = profile->topics != NULL;
     for (size_t i = first; filled && i < config->count; i++)
         if (config->entries[i]->key == KEY_TOPICS)

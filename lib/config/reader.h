@@ -15,6 +15,7 @@ struct reader {
     size_t first;          /* the entries from here on are this reader's */
     size_t expanded;       /* bytes so far */
     size_t topics;         /* topics so far */
+    size_t patterns;       /* those of them that are patterns */
     struct place place;    /* of the value in hand */
     bool secret;           /* it came from a ${file:}, or holds a secret */
 };

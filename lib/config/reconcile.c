@@ -3,6 +3,7 @@
 #include "config/topics.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* What an unset close_ms leaves after the drain, at the least. */
@@ -57,11 +58,31 @@ static void leave_time_to_commit(const ackline_config *config, struct settings *
         settings->close_ms = enough < TIME_MS_MAX ? enough : TIME_MS_MAX;
 }
 
-static const char *find_subscription(const struct profile *profile, const char *name) {
-    for (size_t i = 0; i < profile->topic_count; i++)
-        if (topic_matches(profile->topics[i], name))
-            return profile->topics[i];
-    return NULL;
+/* `names` has room for one name for each topic. */
+static ackline_status check_dead_letter_names(const struct profile *profile,
+                                              struct topic_name *names, const struct place *place,
+                                              ackline_error *error) {
+    const char *form = profile->dead_letter_topic;
+    size_t count = 0;
+    for (size_t i = 0; i < profile->topic_count; i++) {
+        const char *topic = profile->topics[i];
+        if (strstr(form, TOPIC_PLACEHOLDER) ? topic[0] == '^' : count > 0)
+            continue; /* a pattern's topics are not known yet, and a fixed name is one name */
+        if (!topic_fill(form, topic, names[count++].text))
+            return REFUSE(place, error,
+                          "for the topic %s it is over the limit of %d characters; write a shorter "
+                          "name",
+                          topic, TOPIC_BYTES_MAX);
+    }
+    for (size_t i = 0; i < profile->topic_count; i++) {
+        const char *name = topic_find_match(profile->topics[i], names, count);
+        if (name)
+            return REFUSE(place, error,
+                          "dead letters in %s would be consumed again, as topics has \"%.250s\"; "
+                          "write another name",
+                          name, profile->topics[i]);
+    }
+    return ACKLINE_OK;
 }
 
 static ackline_status check_dead_letters(const ackline_config *config,
@@ -75,25 +96,12 @@ static ackline_status check_dead_letters(const ackline_config *config,
     struct place place = (entry ? entry : store_last(config, KEY_ON_EXHAUSTED, 0))->place;
     place.key = key->name;
 
-    bool per_topic = strstr(form, TOPIC_PLACEHOLDER);
-    for (size_t i = 0; i < (per_topic ? profile->topic_count : 1); i++) {
-        const char *topic = profile->topics[i];
-        char name[TOPIC_BYTES_MAX + 1];
-        if (per_topic && topic[0] == '^')
-            continue; /* the names are not known yet */
-        if (!topic_fill(form, topic, name))
-            return REFUSE(&place, error,
-                          "for the topic %s it is over the limit of %d characters; write a shorter "
-                          "name",
-                          topic, TOPIC_BYTES_MAX);
-        const char *subscription = find_subscription(profile, name);
-        if (subscription)
-            return REFUSE(&place, error,
-                          "dead letters in %s would be consumed again, as topics has \"%.250s\"; "
-                          "write another name",
-                          name, subscription);
-    }
-    return ACKLINE_OK;
+    struct topic_name *names = calloc(profile->topic_count, sizeof *names);
+    if (!names)
+        return error_no_memory(error);
+    ackline_status status = check_dead_letter_names(profile, names, &place, error);
+    free(names);
+    return status;
 }
 
 ackline_status reconcile_profile(const ackline_config *config, struct profile *profile,

@@ -5,16 +5,25 @@
 #include "config/bounds.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define TOPIC_PLACEHOLDER "{topic}"
 #define TOPIC_RULE "1 to 249 letters, digits, '.', '_' and '-'"
+
+struct topic_name {
+    char text[TOPIC_BYTES_MAX + 1];
+};
 
 bool topic_is_legal(const char *name);
 
 /* Writes `form` with `topic` for each {topic}. False if that is too long for a name. */
 bool topic_fill(const char *form, const char *topic, char name[TOPIC_BYTES_MAX + 1]);
 
-/* Whether an item of `topics`, a name or a pattern, is known to subscribe to `name`. */
-bool topic_matches(const char *subscription, const char *name);
+/* The first of the names that an item of `topics` is known to subscribe to, or NULL. */
+const char *topic_find_match(const char *subscription, const struct topic_name *names,
+                             size_t count);
+
+/* Why a pattern cannot be used, or NULL if it can. */
+const char *pattern_find_fault(const char *pattern);
 
 #endif

@@ -64,7 +64,7 @@ START_TEST(failed_allocation_is_reported_and_changes_nothing) {
     write_text("full.conf", "brokers = [\"a\", \"b\"]; topics = \"a,b,c,d,e,f,g,h,i,j,k,l,m,n,^o\";"
                             "commit = { policy = \"TIME\"; mode = \"sync\"; count = 3; };"
                             "kafka = [\"group.id=h\", \"sasl.password=${file:word}\"];");
-    load(REQUIRED "kafka = \"client.id=x\"");
+    load(REQUIRED "retry = { on_exhausted = \"dead_letter\" }; kafka = \"client.id=x\"");
     char *before = strdup(describe());
     long failures = 0;
     for (;; failures++) {

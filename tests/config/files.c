@@ -34,6 +34,8 @@ static const struct {
     {"topics = \"a, b,a, ^c{1,3}\"", "topics", "a\nb\n^c{1,3}"},
     {"topics = \"^a\\.b$\"", "topics", "^a\\.b$"},
     {"topics = \"^a\\\\.(b|c)[0-9]+\"", "topics", "^a\\.(b|c)[0-9]+"},
+    {"topics = \"^[a-z]{1,64}-[(]{1,64}-.{1,64}\"", "topics", "^[a-z]{1,64}-[(]{1,64}-.{1,64}"},
+    {"topics = \"^(.*)(a*b|c)+(-x)?$\"", "topics", "^(.*)(a*b|c)+(-x)?$"},
     {"brokers = [\"a:1\", \"SSL://[::1]:2, c\"]", "brokers", "a:1,SSL://[::1]:2,c"},
     {"group = \"a#b//c/*d \\\"\\x41\"", "group", "a#b//c/*d \"A"},
     {"kafka = \"ssl.ca.pem=-----BEGIN\\nx\"", "kafka",
@@ -127,6 +129,7 @@ static const struct {
     {"topics = \"", "a,", "\"", 10000, "limit of 10000 items"},
     {"topics = \"", "a", "\"", 249, "1 to 249 letters"},
     {"topics = \"^", "a", "\"", 4095, "too long"},
+    {"topics = \"", "^a,", "\"", 100, "limit of 100 patterns"},
     {"group = \"", "a", "\"", 32767, "limit of 32767 bytes"},
     {"kafka = [", "\"client.id=${file:big}\",", "]", 41, "limit of 4194304 bytes"},
 };

@@ -43,16 +43,19 @@ static void put_keys(struct text *out) {
 }
 
 static void put_limits(struct text *out) {
-    text_format(out,
-                "| What | Limit |\n|---|---|\n"
-                "| A config file, and each `${file:PATH}` | %d bytes |\n"
-                "| All the values of one file, once expanded | %d bytes |\n"
-                "| A list | %d items |\n"
-                "| The name of a policy, property or variable | %d bytes |\n"
-                "| A topic name | %d characters |\n"
-                "| A topic pattern | %d bytes, with repeat counts that multiply to at most %d |\n",
-                FILE_BYTES_MAX, EXPANDED_BYTES_MAX, LIST_ITEMS_MAX, NAME_BYTES_MAX, TOPIC_BYTES_MAX,
-                PATTERN_BYTES_MAX, PATTERN_REPEATS_MAX);
+    text_format(
+        out,
+        "| What | Limit |\n|---|---|\n"
+        "| A config file, and each `${file:PATH}` | %d bytes |\n"
+        "| All the values of one file, once expanded | %d bytes |\n"
+        "| A list | %d items |\n"
+        "| The name of a policy, property or variable | %d bytes |\n"
+        "| A topic name | %d characters |\n"
+        "| Topic patterns | %d |\n"
+        "| One pattern | %d bytes with its repeats written out, groups %d deep, and %d groups "
+        "that can be empty |\n",
+        FILE_BYTES_MAX, EXPANDED_BYTES_MAX, LIST_ITEMS_MAX, NAME_BYTES_MAX, TOPIC_BYTES_MAX,
+        PATTERNS_MAX, PATTERN_BYTES_MAX, PATTERN_DEPTH_MAX, PATTERN_EMPTY_GROUPS_MAX);
 }
 
 static void write_markdown(struct text *out, char *old) {
