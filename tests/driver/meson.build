@@ -7,6 +7,6 @@ executable(
   'main.c',
   'rules.c',
   'words.c',
-  dependencies: [ackline_dep, threads],
+  dependencies: [ackline_dep, threads, tsan_dep],
   build_by_default: runtime_sources.length() > 0,
 )
