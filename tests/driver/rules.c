@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const VERBS[] = {"ack",    "retry", "reject", "touch", "hold",
@@ -45,7 +46,7 @@ struct selector selector_parse(char *line) {
         } else if (accept_word(&line, "attempts=")) {
             s.attempts = next_number(&line);
         } else if (accept_word(&line, "percent=")) {
-            s.percent = next_number(&line);
+            s.percent = strtod(next_word(&line), NULL);
         } else {
             die("not a selector", line);
         }
@@ -75,7 +76,7 @@ bool selector_matches(const struct selector *s, const ackline_record *record) {
            (s->partition < 0 || record->partition == s->partition) &&
            (!*s->topic || strcmp(record->topic, s->topic) == 0) &&
            (!*s->key || has_key(record, s->key)) &&
-           (int64_t)(dice(record, (uint64_t)s->percent) % 100) < s->percent;
+           (double)(dice(record, (uint64_t)(s->percent * 1e4)) % 1000000) < s->percent * 1e4;
 }
 
 bool rules_edit(char *line) {

@@ -10,7 +10,7 @@ struct selector {
     int64_t partition; /* -1 for any */
     int64_t first, last, every;
     int64_t attempts;
-    int64_t percent;
+    double percent;
 };
 
 enum verb { ACK, RETRY, REJECT, TOUCH, HOLD, FORGET, LATER, SLEEP, BLOCK };

@@ -2,6 +2,7 @@
 
 from harness.cluster import Cluster, Listener, Node
 from harness.driver import Driver
+from harness.history import History
 from harness.journal import Status
 from harness.process import free_port, spawn
 from harness.producer import Record, fill, produce
@@ -12,6 +13,7 @@ __all__ = [
     "Cluster",
     "Commit",
     "Driver",
+    "History",
     "Listener",
     "Node",
     "Record",

@@ -47,8 +47,8 @@ def fill(
 ) -> None:
     """Appends `count` records to each of `partitions`, at about a million a second.
 
-    The value of the i-th is i in ten digits, padded to `size` with text that compresses to about
-    half. With `keys`, its key is k0, k1, ... in turn.
+    The value of the i-th is i in ten digits, padded to `size` with the same random text each
+    time. With `keys`, its key is k0, k1, ... in turn.
     """
     padding = random.Random(0).randbytes(size).hex().encode()[: max(size - 10, 0)]
     chunk = max((1 << 20) // size, 1)
