@@ -262,7 +262,8 @@ typedef struct ackline_batch {
 /* Ends the last batch, raises events, and waits up to `timeout_ms` (negative: without limit) for
  * the next one. It may come back empty before that. Take every record before you poll again: one
  * left behind stops the consumer with ERR_USAGE, unless it is stopping already. After a stop, keep
- * polling until STOPPED or the error that stopped it. `*batch` is always set. */
+ * polling until STOPPED or the error that stopped it. With a NULL `batch` it delivers nothing and
+ * does not wait: for a loop whose sink is full, but which must still hear of revokes. */
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_poll(ackline_consumer *consumer, int timeout_ms,
                                                          ackline_batch *batch,
                                                          ackline_error *error);
@@ -290,7 +291,8 @@ ACKLINE_API void ackline_stop_when(ackline_consumer *consumer, uint64_t records,
 
 /* Stops the consumer if need be, and blocks until it has left the group or close_ms has passed
  * since the stop. Returns UNCONFIRMED if the last commit was, else OK. Not from a handler or a
- * hook, nor during a poll on another thread. Tickets may still be answered, and are stale. */
+ * hook, nor during a poll on another thread. It raises no events, but waits up to drain_ms for
+ * tickets that other threads hold. Afterwards tickets may still be answered, and are stale. */
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_close(ackline_consumer *consumer,
                                                           ackline_error *error);
 
@@ -315,7 +317,8 @@ ACKLINE_API ACKLINE_MUST_USE ackline_ticket ackline_take(const ackline_record *r
 ACKLINE_API ackline_status ackline_ack(ackline_consumer *consumer, const ackline_ticket *tickets,
                                        size_t count);
 
-/* Delivers again after `delay_ms`, or the configured backoff. It uses up an attempt. */
+/* Delivers again after `delay_ms`, or the configured backoff. It uses up an attempt; but during a
+ * stop or a revoke it never leads to retry.on_exhausted, and just leaves the record open. */
 #define ACKLINE_BACKOFF INT64_C(-1)
 ACKLINE_API ackline_status ackline_retry(ackline_consumer *consumer, const ackline_ticket *tickets,
                                          size_t count, int64_t delay_ms);

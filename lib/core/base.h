@@ -1,0 +1,75 @@
+/* Time, arithmetic and an intrusive list: what every part of the core shares. */
+#ifndef ACKLINE_CORE_BASE_H
+#define ACKLINE_CORE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A moment on a monotonic clock, or a duration. */
+typedef int64_t usec;
+
+#define NEVER INT64_MAX
+#define MILLISECOND INT64_C(1000)
+#define SECOND INT64_C(1000000)
+
+#define NO_OFFSET INT64_C(-1)
+
+static inline int64_t min64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* A circular list. A link that is in no list, like an empty list, points to itself. */
+struct link {
+    struct link *prev, *next;
+};
+
+#define OWNER_OF(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
+
+static inline void list_init(struct link *list) {
+    list->prev = list->next = list;
+}
+
+static inline bool list_empty(const struct link *list) {
+    return list->next == list;
+}
+
+static inline bool is_linked(const struct link *link) {
+    return link->next != link;
+}
+
+static inline void list_remove(struct link *link) {
+    link->prev->next = link->next;
+    link->next->prev = link->prev;
+    list_init(link);
+}
+
+static inline void list_append(struct link *list, struct link *link) {
+    link->prev = list->prev;
+    link->next = list;
+    list->prev->next = link;
+    list->prev = link;
+}
+
+/* Appends a link that may be in this list, in another, or in none. */
+static inline void list_move(struct link *list, struct link *link) {
+    list_remove(link);
+    list_append(list, link);
+}
+
+/* Moves all of `from`, in order, to just before `position`. */
+static inline void list_splice(struct link *position, struct link *from) {
+    if (list_empty(from))
+        return;
+    from->next->prev = position->prev;
+    from->prev->next = position;
+    position->prev->next = from->next;
+    position->prev = from->prev;
+    list_init(from);
+}
+
+#endif

@@ -1,0 +1,255 @@
+/* Building commits, and what their results mean. */
+#include "core/checkpoint.h"
+#include "core/cover.h"
+#include "core/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What the broker stores for an entry besides its topic and metadata: mostly the group's name. */
+#define ENTRY_OVERHEAD ((size_t)320)
+#define SMALLEST_REQUEST_LIMIT ((size_t)8192)
+#define COMPLAINT_INTERVAL (10 * SECOND)
+
+bool commit_is_clean(const struct tenure *tenure) {
+    return !is_linked(&tenure->change) && !tenure->on_wire;
+}
+
+void commit_withdraw(struct core *core, struct tenure *tenure) {
+    if (!commit_is_clean(tenure))
+        waiters_leave_out(&core->committer, tenure, NO_OFFSET);
+    list_remove(&tenure->change);
+}
+
+void core_hold_commits(struct core *core, bool held) {
+    if (core->committer.held && !held)
+        wake(core);
+    core->committer.held = held;
+}
+
+static void end_round(struct core *core, bool confirmed) {
+    struct committer *committer = &core->committer;
+    /* What was not sent goes first in the next round. */
+    list_splice(committer->changed.next, &committer->round);
+    committer->in_round = false;
+    committer->failing = !confirmed;
+    committer->failures = confirmed ? 0 : committer->failures + 1;
+    size_t released = waiters_release(committer, confirmed);
+
+    struct schedule *schedule = &core->schedule;
+    schedule->group_size = core_acks_wait(core) ? released + committer->waiting_count : 0;
+    schedule->wire_free_since = core->now;
+    if (!confirmed) {
+        schedule->retry_at = core->now + broker_backoff(committer->failures - 1);
+        schedule_urgent(core);
+    }
+    wake(core);
+}
+
+static bool reserve_texts(struct committer *committer, size_t size) {
+    if (size <= committer->texts_capacity)
+        return true;
+    char *texts = realloc(committer->texts, 2 * size);
+    if (!texts)
+        return false;
+    committer->texts = texts;
+    committer->texts_capacity = 2 * size;
+    return true;
+}
+
+/* Adds the tenure to the request unless the broker has its state already. The checkpoints go one
+ * after another into `texts`, of which `*used` is taken. False when out of memory. */
+static bool add_entry(struct core *core, struct tenure *tenure, size_t *used) {
+    struct committer *committer = &core->committer;
+    struct ledger *ledger = &tenure->ledger;
+    struct cover cover;
+    if (!reserve_texts(committer, *used + committer->metadata_limit + 1) ||
+        !cover_ledger(ledger, committer->metadata_limit, &cover))
+        return false;
+    list_remove(&tenure->change);
+    if (cover.cut != INT64_MAX)
+        waiters_leave_out(committer, tenure, cover.cut);
+    if (tenure->sent_stored && cover.frontier == tenure->sent && !cover.floor_changed &&
+        !ledger->carried) {
+        if (core->draining)
+            wake(core);
+        return true;
+    }
+
+    struct checkpoint_place place = {
+        core->cluster_id,
+        tenure->partition.topic,
+        tenure->partition.number,
+        cover.frontier,
+    };
+    char *text = committer->texts + *used;
+    checkpoint_encode(&place, ledger->floor.at, ledger->floor.count, text);
+    size_t length = strlen(text);
+    *used += length + 1;
+    committer->request_size += length + strlen(place.topic) + ENTRY_OVERHEAD;
+    if (length > committer->longest_text)
+        committer->longest_text = length;
+
+    tenure->sent = cover.frontier;
+    tenure->sent_stored = false;
+    tenure->on_wire = true;
+    tenure->references++;
+    committer->wire[committer->wire_count++] = tenure;
+    return true;
+}
+
+static bool request_has_room(const struct committer *committer, const struct tenure *tenure) {
+    size_t most = committer->metadata_limit + strlen(tenure->topic) + ENTRY_OVERHEAD;
+    return !committer->wire_count || committer->request_size + most <= committer->request_limit;
+}
+
+/* False if there turns out to be nothing to send. */
+static bool build_request(struct core *core, struct action *action) {
+    struct committer *committer = &core->committer;
+    committer->request_size = committer->longest_text = 0;
+    size_t used = 0;
+    bool enough_memory = true;
+    while (enough_memory && !list_empty(&committer->round)) {
+        struct tenure *tenure = OWNER_OF(committer->round.next, struct tenure, change);
+        if (!request_has_room(committer, tenure))
+            break;
+        enough_memory = add_entry(core, tenure, &used);
+    }
+    if (!enough_memory)
+        core_fail_no_memory(core);
+    if (!committer->wire_count) {
+        end_round(core, enough_memory);
+        return false;
+    }
+
+    const char *text = committer->texts;
+    for (size_t i = 0; i < committer->wire_count; i++, text += strlen(text) + 1)
+        core->entries[i] =
+            (struct entry){committer->wire[i]->partition, committer->wire[i]->sent, text};
+    *action = (struct action){ACTION_COMMIT, core->entries, committer->wire_count, {0}};
+    committer->sent_at = core->now;
+    committer->overdue = false;
+    return true;
+}
+
+/* The timeout cannot free the wire: the client goes on retrying, and the commit may yet land. */
+static void watch_wire(struct core *core) {
+    struct committer *committer = &core->committer;
+    usec timeout = core->settings.commit.timeout_ms * MILLISECOND;
+    if (committer->overdue || !reached(core, committer->sent_at + timeout))
+        return;
+    committer->overdue = committer->failing = true;
+    report(core, ACKLINE_LEVEL_ERROR, NULL,
+           "a commit has had no answer for commit.timeout_ms (%" PRId64
+           " ms), and no other can be sent until it has: check the group's coordinator",
+           core->settings.commit.timeout_ms);
+}
+
+bool commit_step(struct core *core, struct action *action) {
+    struct committer *committer = &core->committer;
+    if (schedule_is_due(core)) {
+        schedule_round_began(core);
+        list_splice(&committer->round, &committer->changed);
+        waiters_board(committer);
+        committer->in_round = true;
+    }
+    /* One commit at a time: librdkafka retries a failed commit as it was, so an older one could
+     * land on top of a newer one. */
+    if (committer->wire_count) {
+        watch_wire(core);
+        return false;
+    }
+    if (!committer->in_round || (committer->held && !list_empty(&committer->round)))
+        return false;
+    return build_request(core, action);
+}
+
+static void confirm(struct core *core, struct tenure *tenure) {
+    int64_t carried = tenure->ledger.carried;
+    tenure->ledger.carried = 0;
+    tenure->confirmed = tenure->sent;
+    tenure->sent_stored = tenure->start_confirmed = true;
+    dispatch_free_places(core, tenure, carried);
+    if (tenure->announced)
+        event_raise(core, tenure, ACKLINE_EVENT_CONFIRMED);
+}
+
+static void clear_wire(struct core *core, bool confirmed) {
+    struct committer *committer = &core->committer;
+    for (size_t i = 0; i < committer->wire_count; i++) {
+        struct tenure *tenure = committer->wire[i];
+        tenure->on_wire = false;
+        if (tenure->phase != PHASE_ENDED && confirmed)
+            confirm(core, tenure);
+        else if (tenure->phase != PHASE_ENDED)
+            list_move(&committer->round, &tenure->change);
+        tenure_release(tenure);
+    }
+    committer->wire_count = 0;
+}
+
+/* The broker does not say what its limits are, so we halve ours until a commit passes. True if
+ * there is now a smaller request to try. */
+static bool shrink(struct core *core, enum commit_result result, size_t entries) {
+    struct committer *committer = &core->committer;
+    if (result == COMMIT_REQUEST_TOO_LARGE && entries > 1 &&
+        committer->request_size > SMALLEST_REQUEST_LIMIT) {
+        committer->request_limit = committer->request_size / 2;
+        return true;
+    }
+    if (result != COMMIT_METADATA_TOO_LARGE || committer->longest_text == 0)
+        return false;
+    size_t limit = 1;
+    while (2 * limit < committer->longest_text)
+        limit *= 2;
+    committer->metadata_limit = limit;
+    report(core, ACKLINE_LEVEL_WARNING, NULL,
+           "the broker refused a checkpoint of %zu bytes, so they are now kept to %zu: set "
+           "commit.metadata_bytes to the broker's offset.metadata.max.bytes",
+           committer->longest_text, limit);
+    return true;
+}
+
+static void complain(struct core *core, enum commit_result result) {
+    struct committer *committer = &core->committer;
+    if (result == COMMIT_FORBIDDEN) {
+        core_fail(core, ACKLINE_ERR_KAFKA, "the broker forbids our commits: %s", committer->why);
+        core_lose_all(core);
+    } else if (committer->failures == 0) {
+        report(core, ACKLINE_LEVEL_WARNING, NULL, "a commit failed (%s): trying again",
+               committer->why);
+    } else if (committer->failures == 2 ||
+               (committer->failures > 2 &&
+                core->now >= committer->complained_at + COMPLAINT_INTERVAL)) {
+        committer->complained_at = core->now;
+        report(core, ACKLINE_LEVEL_ERROR, NULL,
+               "%" PRId64 " commits in a row have failed (%s): still trying",
+               committer->failures + 1, committer->why);
+    }
+}
+
+void core_committed(struct core *core, enum commit_result result, const char *why) {
+    struct committer *committer = &core->committer;
+    size_t entries = committer->wire_count;
+    wake(core);
+    if (result == COMMIT_CONFIRMED) {
+        core->stats.commits++;
+        committer->confirmed_at = core->now;
+        committer->why[0] = '\0';
+        schedule_measure(core, core->now - committer->sent_at);
+        clear_wire(core, true);
+        if (list_empty(&committer->round))
+            end_round(core, true);
+        return;
+    }
+
+    core->stats.failed_commits++;
+    line_format(committer->why, sizeof committer->why, "%s", why);
+    clear_wire(core, false);
+    if (shrink(core, result, entries))
+        return;
+    complain(core, result);
+    end_round(core, false);
+    if (result == COMMIT_REFUSED)
+        drain_give_up_commits(core);
+}

@@ -1,0 +1,307 @@
+/* The commit engine as a state machine: events and the time go in, and actions come out. It has no
+ * clock, thread or I/O, so the simulator drives exactly what production does.
+ *
+ * One call at a time. Begin each turn with core_set_time, and end it by asking what the turn has
+ * made possible: core_wake_time, core_batch_ready, core_has_event.
+ *
+ * The "engine" calls belong to one thread. Only they start and end tenures, so that thread may keep
+ * a tenure pointer from one turn to the next until it calls one that ends it. */
+#ifndef ACKLINE_CORE_CORE_H
+#define ACKLINE_CORE_CORE_H
+
+#include "core/error.h"
+#include "core/settings.h"
+#include "core/window.h"
+
+struct core;
+struct record;
+struct tenure;
+
+struct partition {
+    const char *topic;
+    int32_t number;
+};
+
+/* ---- Life ------------------------------------------------------------------------------- */
+
+struct core_setup {
+    const struct settings *settings;
+    usec now;
+    uint64_t seed;     /* for jitter */
+    bool takes_events; /* someone will call core_next_event */
+    /* Receives error and log events as they happen. It must not call the core. */
+    void (*log)(const ackline_event *event, void *context);
+    void *log_context;
+};
+
+/* NULL when out of memory. */
+struct core *core_new(const struct core_setup *setup);
+
+/* Every batch must have ended and every event be done. Payloads still held go to `free_payload`. */
+void core_free(struct core *core, void (*free_payload)(void *payload));
+
+/* The core's time never goes back, whatever it is told. */
+void core_set_time(struct core *core, usec now);
+
+/* Under ackline_poll there are no handlers, and an ack never waits. */
+void core_set_polled(struct core *core);
+
+/* Nobody will take another batch or event, so a drain must not wait for that. */
+void core_set_unattended(struct core *core);
+
+void core_pause(struct core *core, bool paused);
+void core_stop_when(struct core *core, uint64_t records, bool at_end);
+
+/* Starts to stop, with close_ms counted from `since`. */
+void core_stop(struct core *core, usec since);
+
+/* Reports an error and stops. The first one is the consumer's result. */
+void core_fail(struct core *core, ackline_status status, const char *format, ...) PRINTF_LIKE(3, 4);
+
+void core_fail_no_memory(struct core *core);
+
+/* An error or log event, by its level, that is about no partition. */
+ackline_event plain_event(ackline_level level, const char *message);
+
+/* Reports what happened outside the core, so that stats know the last error. */
+void core_report(struct core *core, const ackline_event *event);
+
+/* When the consumer must be closed; NEVER until it starts to stop. */
+usec core_close_time(const struct core *core);
+
+/* Whether every tenure has ended after a stop. */
+bool core_stopped(const struct core *core);
+
+/* The error that stopped the consumer, or OK. */
+ackline_status core_failure(const struct core *core, ackline_error *error);
+
+/* UNCONFIRMED if the stop has left, or would leave now, settled records without a commit. */
+ackline_status core_last_commit(const struct core *core, ackline_error *error);
+
+/* A block from malloc, or NULL. */
+ackline_snapshot *core_snapshot(const struct core *core);
+
+/* ---- Engine: actions -------------------------------------------------------------------- */
+
+enum action_type {
+    ACTION_NONE,
+    ACTION_READ,        /* read each entry's stored state: core_stored or core_read_failed */
+    ACTION_FETCH,       /* fetch each entry from its offset, dropping what was fetched before */
+    ACTION_PAUSE,       /* stop fetching the entry; records in hand must still be received */
+    ACTION_RESUME,      /* go on after the last record received */
+    ACTION_COMMIT,      /* send the entries as one request: core_committed */
+    ACTION_DEAD_LETTER, /* publish the letter: core_dead_lettered */
+    ACTION_RELEASE,     /* the revoked partitions may go to their next owner */
+};
+
+/* For ACTION_FETCH, when the first record or the end of the log is to tell us where we are. */
+#define FETCH_LATEST INT64_C(-1)
+#define FETCH_EARLIEST INT64_C(-2)
+
+struct entry {
+    struct partition partition;
+    int64_t offset;
+    const char *metadata; /* ACTION_COMMIT; "" for none */
+};
+
+struct dead_letter {
+    ackline_ticket ticket;
+    struct partition source;
+    int64_t offset;
+    void *payload;
+    uint32_t attempts;
+    const char *reason;
+};
+
+/* What it points to is valid until the next core_step. */
+struct action {
+    enum action_type type;
+    const struct entry *entries;
+    size_t count;
+    struct dead_letter letter;
+};
+
+/* Does what is due and returns the next action. Call it until ACTION_NONE. */
+struct action core_step(struct core *core);
+
+/* When core_step next has something to do. Any call can bring it forward. */
+usec core_wake_time(const struct core *core);
+
+/* ---- Engine: the group ------------------------------------------------------------------ */
+
+void core_assign(struct core *core, struct partition partition);
+
+/* A revoke is a core_revoke or core_lose for each partition, then core_await_release. */
+void core_revoke(struct core *core, struct partition partition);
+void core_lose(struct core *core, struct partition partition);
+void core_await_release(struct core *core);
+
+/* Every tenure is lost. For when the client can do nothing more. */
+void core_lose_all(struct core *core);
+
+/* While the member is joining, a commit would carry a generation that is about to be refused. */
+void core_hold_commits(struct core *core, bool held);
+
+/* Checkpoints are tied to it. Set it before the first core_stored; it is not copied. */
+void core_set_cluster_id(struct core *core, const char *cluster_id);
+
+/* `offset` is negative if the group has none. */
+void core_stored(struct core *core, struct partition partition, int64_t offset,
+                 const char *metadata, size_t metadata_size);
+void core_read_failed(struct core *core, const char *why);
+
+/* The position is no longer in the log. Starts a new tenure, by auto.offset.reset. */
+void core_reset(struct core *core, struct partition partition, const char *why);
+
+/* Each entry of this says where a partition that is being fetched would go on. For a client that
+ * can only restart them all at once. Valid until the next core_step. */
+struct action core_positions(struct core *core);
+
+enum commit_result {
+    COMMIT_CONFIRMED,
+    COMMIT_FAILED,             /* it may have been stored; worth trying again */
+    COMMIT_REFUSED,            /* the group has moved on, so a revoke must not wait to try again */
+    COMMIT_METADATA_TOO_LARGE, /* for one entry or more */
+    COMMIT_REQUEST_TOO_LARGE,
+    COMMIT_FORBIDDEN /* no commit will ever succeed */
+};
+void core_committed(struct core *core, enum commit_result result, const char *why);
+
+enum letter_result {
+    LETTER_STORED,
+    LETTER_MISDIRECTED, /* nobody's fault: send it again */
+    LETTER_FAILED,
+    LETTER_REFUSED_FOR_GOOD
+};
+void core_dead_lettered(struct core *core, ackline_ticket ticket, enum letter_result result,
+                        const char *why);
+
+/* ---- Engine: records -------------------------------------------------------------------- */
+
+/* The tenure that wants this partition's records, or NULL if they are to be thrown away. */
+struct tenure *core_receiver(const struct core *core, struct partition partition);
+
+/* Where the partition's log ends. A tenure needs to know before its first record or end, since
+ * that is how it tells a checkpoint that has outlived the log. */
+bool core_needs_log_end(const struct tenure *tenure);
+void core_log_end(struct core *core, struct tenure *tenure, int64_t end);
+
+/* How much the tenure may receive, the next record of `bytes` included. If that is no record, keep
+ * the next one, take no other from the client, and ask again after the next core_step. */
+struct load core_room(struct core *core, struct tenure *tenure, int64_t bytes);
+
+struct arrival {
+    int64_t offset;
+    void *payload;
+    uint64_t key_hash; /* 0 unless the order is by key */
+    uint32_t bytes;
+};
+
+/* Takes the payloads, but for those that it has no use for: those stay in `arrivals`, where the
+ * others become NULL. Returns how many stayed. */
+size_t core_receive(struct core *core, struct tenure *tenure, struct arrival *arrivals,
+                    size_t count);
+
+/* All before `offset` has been received, and there is no more for now. */
+void core_end_of_partition(struct core *core, struct tenure *tenure, int64_t offset);
+
+/* Lets the caller replace the payloads of records that were already open at the last sweep. */
+void core_sweep(struct core *core, void *(*replace)(void *payload));
+
+/* ---- Delivery --------------------------------------------------------------------------- */
+
+/* One for each worker or poller, zeroed at first. */
+struct batch {
+    bool open;
+    int64_t left;          /* records that it may still take */
+    struct tenure *tenure; /* whose turn it is */
+    int64_t turn;          /* records left in that turn */
+};
+
+struct delivery {
+    struct record *record;
+    ackline_ticket ticket;
+    struct partition partition;
+    int64_t offset;
+    uint32_t attempt;
+    void *payload;
+};
+
+/* Whether core_begin_batch would succeed. */
+bool core_batch_ready(struct core *core);
+bool core_begin_batch(struct core *core, struct batch *batch);
+
+/* Delivers the batch's next record, or returns false if it has no more. With `together`, the
+ * records delivered so far have not been returned, and go to one handler call with this one. */
+bool core_deliver(struct core *core, struct batch *batch, bool together, struct delivery *delivery);
+
+/* The application can no longer see the payload. Answer by verdict first. */
+void core_return(struct core *core, const struct delivery *delivery);
+
+/* Gives up a delivery that the application ignored while stopping. The record stays open. */
+void core_forsake(struct core *core, ackline_ticket ticket);
+
+void core_end_batch(struct core *core, struct batch *batch);
+
+/* Hands over up to `most` payloads that are no longer needed, to be freed outside any lock. */
+size_t core_collect(struct core *core, void **payloads, size_t most);
+
+/* Whether those payloads should not wait for the end of a batch. */
+bool core_needs_collecting(const struct core *core);
+
+/* ---- Answers ---------------------------------------------------------------------------- */
+
+/* A thread waiting for a commit. Zero it, pass it to core_answer, then to core_await. */
+struct waiter {
+    struct link link;
+    const struct tenure *tenure; /* of the records waited for; NULL for several */
+    int64_t end;                 /* one past the highest of them; 0 for none */
+    bool left_out;               /* the commit will not cover them all */
+    bool riding;                 /* on a commit that has been built */
+    bool done;
+    bool confirmed;
+};
+
+#define REASON_SIZE 512
+
+struct answer {
+    ackline_verdict verdict;
+    bool from_handler; /* a verdict, not a ticket's answer: its RETRY holds the partition */
+    int64_t delay_ms;  /* RETRY; negative for the backoff */
+    const char *reason;
+};
+
+/* OK or STALE. `waiter` may be NULL. */
+ackline_status core_answer(struct core *core, ackline_ticket ticket, const struct answer *answer,
+                           struct waiter *waiter);
+ackline_status core_touch(struct core *core, ackline_ticket ticket);
+ackline_status core_derive(struct core *core, const ackline_ticket *sources, size_t source_count,
+                           ackline_ticket *parts, size_t part_count);
+
+/* Whether a thread that acks is to wait for its commit. */
+bool core_acks_wait(const struct core *core);
+
+/* Makes a commit due. The waiter is `done` when the first one built from now on has its result; one
+ * that leaves before that must call core_abandon. */
+void core_await(struct core *core, struct waiter *waiter);
+void core_abandon(struct core *core, struct waiter *waiter);
+
+/* Whether any waiter became `done` since the last call. */
+bool core_waiters_released(struct core *core);
+
+/* ---- Events ----------------------------------------------------------------------------- */
+
+struct notice {
+    ackline_event event; /* first, so that ackline_start_at can find the rest */
+    struct tenure *tenure;
+    int64_t start_offset; /* for the application to set, on assign; else NO_OFFSET */
+    char text[sizeof(ackline_error)];
+};
+
+bool core_has_event(const struct core *core);
+
+/* Every event but error and log. Call core_event_done once the application has seen it. */
+bool core_next_event(struct core *core, struct notice *notice);
+void core_event_done(struct core *core, const struct notice *notice);
+
+#endif

@@ -1,0 +1,96 @@
+/* A record that is out of attempts stays open until the dead-letter topic has stored it. */
+#include "core/state.h"
+
+#include <string.h>
+
+#define COMPLAINT_INTERVAL (10 * SECOND)
+
+void dead_letter_begin(struct core *core, struct record *record, const char *reason) {
+    record->state = RECORD_DEAD_LETTER;
+    record->reason = strndup(reason, REASON_SIZE - 1);
+    if (record->reason)
+        dead_letter_queue(core, record);
+    else
+        core_fail_no_memory(core);
+}
+
+void dead_letter_queue(struct core *core, struct record *record) {
+    record->tenure->dead_letters++;
+    record->sibling = NULL;
+    *(core->letters ? &core->last_letter->sibling : &core->letters) = record;
+    core->last_letter = record;
+    wake(core);
+}
+
+void dead_letter_withdraw(struct core *core, const struct tenure *tenure) {
+    for (struct record **at = &core->letters; *at;) {
+        if ((*at)->tenure == tenure) {
+            *at = (*at)->sibling;
+        } else {
+            core->last_letter = *at;
+            at = &(*at)->sibling;
+        }
+    }
+}
+
+bool dead_letter_step(struct core *core, struct action *action) {
+    struct record *record = core->letters;
+    if (!record)
+        return false;
+    core->letters = record->sibling;
+    action->type = ACTION_DEAD_LETTER;
+    action->letter = (struct dead_letter){
+        .ticket = record->ticket,
+        .source = record->tenure->partition,
+        .offset = record->offset,
+        .payload = record->payload,
+        .attempts = record->attempt,
+        .reason = record->reason,
+    };
+    return true;
+}
+
+static void try_again(struct core *core, struct record *record, const char *why) {
+    if (!core->letter_failures || core->now >= core->letter_complained_at + COMPLAINT_INTERVAL) {
+        core->letter_complained_at = core->now;
+        report(core, ACKLINE_LEVEL_ERROR, record->tenure,
+               "cannot dead-letter the record at offset %" PRId64
+               " (%s): it stays uncommitted, and we keep trying",
+               record->offset, why);
+    }
+    retry_set_timer(core, record, broker_backoff(core->letter_failures++));
+}
+
+void core_dead_lettered(struct core *core, ackline_ticket ticket, enum letter_result result,
+                        const char *why) {
+    struct record *record = ticket_find(&core->pool, ticket);
+    if (!record || record->state != RECORD_DEAD_LETTER)
+        return;
+    struct tenure *tenure = record->tenure;
+    tenure->dead_letters--;
+    if (tenure->phase == PHASE_DRAINING)
+        wake(core);
+
+    switch (result) {
+    case LETTER_STORED:
+        report(core, ACKLINE_LEVEL_WARNING, tenure,
+               "dead-lettered the record at offset %" PRId64 " after %" PRIu32 " attempt%s (%s)",
+               record->offset, record->attempt, record->attempt == 1 ? "" : "s", record->reason);
+        core->letter_failures = 0;
+        core->stats.dead_lettered++;
+        record_settle(core, record);
+        break;
+    case LETTER_MISDIRECTED:
+        dead_letter_queue(core, record);
+        break;
+    case LETTER_FAILED:
+        try_again(core, record, why);
+        break;
+    case LETTER_REFUSED_FOR_GOOD:
+        core_fail(core, ACKLINE_ERR_RECORD,
+                  PARTITION_FORMAT ": cannot dead-letter the record at offset %" PRId64
+                                   " (%s): it stays uncommitted; fix the topic and restart",
+                  PARTITION_OF(tenure), record->offset, why);
+        break;
+    }
+}

@@ -1,0 +1,74 @@
+/* The stats snapshot, laid out in one block so that free() is all it needs. */
+#include "core/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ackline_state state_of(const struct core *core) {
+    if (core->failure)
+        return ACKLINE_STATE_FAILED;
+    if (stopping(core))
+        return core_stopped(core) ? ACKLINE_STATE_STOPPED : ACKLINE_STATE_STOPPING;
+    if (core->paused)
+        return ACKLINE_STATE_PAUSED;
+    FOR_EACH_TENURE (core, tenure)
+        if (tenure->phase == PHASE_ACTIVE)
+            return ACKLINE_STATE_RUNNING;
+    return ACKLINE_STATE_JOINING;
+}
+
+static const char *copy_text(char **space, const char *text) {
+    size_t size = strlen(text) + 1;
+    const char *copy = memcpy(*space, text, size);
+    *space += size;
+    return copy;
+}
+
+static ackline_partition_stats partition_stats(const struct core *core, const struct tenure *tenure,
+                                               char **space) {
+    const struct record *oldest = ledger_next(&tenure->ledger, NULL);
+    return (ackline_partition_stats){
+        .topic = copy_text(space, tenure->topic),
+        .partition = tenure->partition.number,
+        .stalled = stalled_record(core, tenure) != NULL,
+        .confirmed = tenure->confirmed,
+        .frontier = ledger_frontier(&tenure->ledger),
+        .log_end = tenure->log_end,
+        .oldest_open = oldest ? oldest->offset : NO_OFFSET,
+        .oldest_open_age_ms = oldest ? (work_clock(core) - oldest->since) / MILLISECOND : -1,
+        .open = (uint64_t)tenure->held.records,
+    };
+}
+
+ackline_snapshot *core_snapshot(const struct core *core) {
+    const char *last_error = (core->failure ? &core->failure_text : &core->last_error)->message;
+    size_t count = core->tenure_count;
+    size_t size = sizeof(ackline_snapshot) + strlen(last_error) + 1 +
+                  count * (sizeof(ackline_partition_stats) + sizeof(ackline_partition_stats *));
+    FOR_EACH_TENURE (core, tenure)
+        size += strlen(tenure->topic) + 1;
+    ackline_snapshot *snapshot = malloc(size);
+    if (!snapshot)
+        return NULL;
+
+    ackline_partition_stats *partitions = (ackline_partition_stats *)(snapshot + 1);
+    const ackline_partition_stats **pointers = (const ackline_partition_stats **)&partitions[count];
+    char *space = (char *)&pointers[count];
+    for (size_t i = 0; i < count; i++) {
+        partitions[i] = partition_stats(core, core->tenures[i], &space);
+        pointers[i] = &partitions[i];
+    }
+
+    bool committed = core->stats.commits > 0;
+    *snapshot = core->stats;
+    snapshot->state = state_of(core);
+    snapshot->last_error = copy_text(&space, last_error);
+    snapshot->open = (uint64_t)core->intake.window.records.used;
+    snapshot->open_bytes = (uint64_t)core->intake.window.bytes.used;
+    snapshot->commit_rtt_us = committed ? core->schedule.rtt : -1;
+    snapshot->commit_age_ms =
+        committed ? (core->now - core->committer.confirmed_at) / MILLISECOND : -1;
+    snapshot->partitions = pointers;
+    snapshot->partition_count = count;
+    return snapshot;
+}

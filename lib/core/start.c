@@ -1,0 +1,179 @@
+/* How a tenure starts: read the stored state, tell the application, and fetch. */
+#include "core/checkpoint.h"
+#include "core/state.h"
+
+void core_assign(struct core *core, struct partition partition) {
+    if (stopping(core) || assignment_find(core, partition) || !assignment_add(core, partition))
+        return;
+    core->stats.assigned++;
+    core->read_at = core->now;
+    core->read_failures = 0;
+}
+
+static struct ranges inherit(struct core *core, const struct tenure *tenure,
+                             const struct checkpoint_place *place, const char *metadata,
+                             size_t size) {
+    struct ranges ranges = {0};
+    const char *why = NULL;
+    ackline_status status =
+        checkpoint_decode(place, metadata, size, &ranges.at, &ranges.count, &why);
+    if (status == ACKLINE_OK)
+        return ranges;
+    if (status == ACKLINE_STALE)
+        report(core, ACKLINE_LEVEL_WARNING, tenure,
+               "the commit metadata %s and is ignored: every record from offset %" PRId64
+               " on will be delivered",
+               why, place->offset);
+    else
+        core_fail_no_memory(core);
+    return (struct ranges){0};
+}
+
+void core_set_cluster_id(struct core *core, const char *cluster_id) {
+    core->cluster_id = cluster_id;
+}
+
+void core_stored(struct core *core, struct partition partition, int64_t offset,
+                 const char *metadata, size_t metadata_size) {
+    struct tenure *tenure = assignment_find(core, partition);
+    if (!tenure || tenure->phase != PHASE_READING)
+        return;
+    if (offset >= 0) {
+        struct checkpoint_place place = {core->cluster_id, partition.topic, partition.number,
+                                         offset};
+        ledger_init(&tenure->ledger, offset,
+                    inherit(core, tenure, &place, metadata, metadata_size));
+        tenure->sent = tenure->confirmed = offset;
+        tenure->sent_stored = tenure->start_confirmed = true;
+    }
+    if (stopping(core))
+        return;
+    tenure->phase = PHASE_ANNOUNCING;
+    if (core->takes_events)
+        event_raise(core, tenure, ACKLINE_EVENT_ASSIGN);
+    else
+        start_announced(core, tenure, NO_OFFSET);
+}
+
+void core_read_failed(struct core *core, const char *why) {
+    core->read_at = core->now + broker_backoff(core->read_failures++);
+    if (core->read_failures % 10 == 3)
+        report(core, ACKLINE_LEVEL_ERROR, NULL,
+               "cannot read the group's offsets (%s): trying again, and delivering nothing from "
+               "the new partitions until it works",
+               why);
+    wake(core);
+}
+
+/* A start that is not the stored one is committed before anything is delivered. Otherwise a crash
+ * under "latest" would choose a later start, and pass over what arrived in between. */
+void start_located(struct core *core, struct tenure *tenure, int64_t offset) {
+    ledger_drop_floor(&tenure->ledger);
+    tenure->ledger.position = offset;
+    tenure->start_confirmed = tenure->sent_stored = false;
+    schedule_changed(core, tenure);
+    schedule_urgent(core);
+
+    if (tenure->reset_from != NO_OFFSET && offset > tenure->reset_from)
+        report(core, ACKLINE_LEVEL_ERROR, tenure,
+               "restarted at offset %" PRId64 ", passing over what was still open in %" PRId64
+               "..%" PRId64 ": consume sooner, or keep the topic's records for longer",
+               offset, tenure->reset_from, offset - 1);
+}
+
+void start_announced(struct core *core, struct tenure *tenure, int64_t start_offset) {
+    if (tenure->phase != PHASE_ANNOUNCING || stopping(core))
+        return;
+    if (start_offset != NO_OFFSET)
+        start_located(core, tenure, start_offset);
+    if (tenure->ledger.position == NO_OFFSET && core->settings.offset_reset == RESET_ERROR) {
+        core_fail(core, ACKLINE_ERR_KAFKA,
+                  PARTITION_FORMAT ": the group has no offset here, and auto.offset.reset is "
+                                   "\"error\": set an offset, or use \"earliest\" or \"latest\"",
+                  PARTITION_OF(tenure));
+        return;
+    }
+    tenure->phase = PHASE_STARTING;
+    wake(core);
+}
+
+void core_reset(struct core *core, struct partition partition, const char *why) {
+    struct tenure *old = core_receiver(core, partition);
+    if (!old)
+        return;
+    int64_t frontier = ledger_frontier(&old->ledger);
+    core->stats.resets++;
+    if (core->settings.offset_reset == RESET_ERROR) {
+        core_fail(core, ACKLINE_ERR_KAFKA,
+                  PARTITION_FORMAT ": offset %" PRId64 " is not in the log (%s), and "
+                                   "auto.offset.reset is \"error\": reset the group's offset",
+                  PARTITION_OF(old), old->ledger.position, why);
+        return;
+    }
+    report(core, ACKLINE_LEVEL_ERROR, old,
+           "offset %" PRId64 " is not in the log (%s): restarting at the %s offset, as "
+           "auto.offset.reset says",
+           old->ledger.position, why,
+           core->settings.offset_reset == RESET_LATEST ? "latest" : "earliest");
+
+    /* To the application it is still the partition that it was told about. */
+    bool announced = old->announced;
+    int64_t reset_from = frontier == NO_OFFSET ? old->reset_from : frontier;
+    old->references++;
+    assignment_end(core, old);
+    struct tenure *tenure = assignment_add(core, old->partition);
+    if (tenure) {
+        tenure->phase = PHASE_STARTING;
+        tenure->announced = announced;
+        tenure->reset_from = reset_from;
+    } else if (announced) {
+        event_raise(core, old, ACKLINE_EVENT_LOST);
+    }
+    tenure_release(old);
+}
+
+static struct action list_phase(struct core *core, enum action_type type, enum phase phase) {
+    int64_t unknown = core->settings.offset_reset == RESET_LATEST ? FETCH_LATEST : FETCH_EARLIEST;
+    struct action action = {.type = type, .entries = core->entries};
+    FOR_EACH_TENURE (core, tenure) {
+        int64_t position = tenure->ledger.position;
+        if (tenure->phase == phase)
+            core->entries[action.count++] = (struct entry){
+                .partition = tenure->partition,
+                .offset = position == NO_OFFSET ? unknown : position,
+            };
+    }
+    return action;
+}
+
+struct action core_positions(struct core *core) {
+    return list_phase(core, ACTION_FETCH, PHASE_ACTIVE);
+}
+
+bool start_step(struct core *core, struct action *action) {
+    if (!core->starting || stopping(core))
+        return false;
+    size_t in_phase[PHASE_ENDED] = {0};
+    FOR_EACH_TENURE (core, tenure)
+        in_phase[tenure->phase]++;
+
+    /* A commit of ours from an earlier tenure could land after the read. */
+    if (in_phase[PHASE_READING] && !core->committer.wire_count && reached(core, core->read_at)) {
+        *action = list_phase(core, ACTION_READ, PHASE_READING);
+        return true;
+    }
+
+    /* Partitions start together, since under the eager protocol each start restarts them all. None
+     * starts during a revoke, where the client would take that for our answer. */
+    if (in_phase[PHASE_STARTING] && !in_phase[PHASE_ANNOUNCING] && !core->owes_release) {
+        *action = list_phase(core, ACTION_FETCH, PHASE_STARTING);
+        FOR_EACH_TENURE (core, tenure)
+            if (tenure->phase == PHASE_STARTING)
+                tenure->phase = PHASE_ACTIVE;
+        return true;
+    }
+
+    core->starting =
+        in_phase[PHASE_READING] || in_phase[PHASE_ANNOUNCING] || in_phase[PHASE_STARTING];
+    return false;
+}
