@@ -1,0 +1,172 @@
+/* The client's life, and its control queue. */
+#include "kafka/conf.h"
+#include "kafka/handle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAVE_POLL_MS 5
+
+static bool remember_conf(struct client *client, const rd_kafka_conf_t *conf) {
+    client->nudge_every = (struct load){
+        .records = conf_number(conf, "queued.min.messages") / 8,
+        .bytes = conf_number(conf, "queued.max.messages.kbytes") * 1000 / 8,
+    };
+    client->scram = conf_starts_with(conf, "sasl.mechanisms", "SCRAM");
+    client->username = conf_text(conf, "sasl.username");
+    client->password = conf_text(conf, "sasl.password");
+    return client->username && client->password;
+}
+
+static ackline_status subscribe(struct client *client, const struct profile *profile,
+                                ackline_error *error) {
+    partition_list *topics = rd_kafka_topic_partition_list_new(1);
+    for (size_t i = 0; i < profile->topic_count; i++)
+        rd_kafka_topic_partition_list_add(topics, profile->topics[i], RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(client->kafka, topics);
+    rd_kafka_topic_partition_list_destroy(topics);
+    if (!code)
+        return ACKLINE_OK;
+    return error_set(error, ACKLINE_ERR_CONFIG, "librdkafka refuses the topics: %s",
+                     rd_kafka_err2str(code));
+}
+
+static ackline_status start(struct client *client, const struct profile *profile, int wake_fd,
+                            ackline_error *error) {
+    rd_kafka_conf_t *conf = NULL;
+    ackline_status status = conf_build(profile, RD_KAFKA_CONSUMER, &conf, error);
+    if (status)
+        return status;
+    if (!remember_conf(client, conf) || !gate_install(&client->gate, conf, wake_fd)) {
+        rd_kafka_conf_destroy(conf);
+        return error_no_memory(error);
+    }
+    status = conf_start(conf, RD_KAFKA_CONSUMER, &client->kafka, error);
+    if (status)
+        return status;
+
+    rd_kafka_poll_set_consumer(client->kafka);
+    client->control = rd_kafka_queue_get_consumer(client->kafka);
+    client->records = rd_kafka_queue_new(client->kafka);
+    queue_wakes(client->control, wake_fd);
+    queue_wakes(client->records, wake_fd);
+    return subscribe(client, profile, error);
+}
+
+ackline_status client_open(const struct profile *profile, int wake_fd, struct client **client,
+                           ackline_error *error) {
+    *client = calloc(1, sizeof **client);
+    if (!*client)
+        return error_no_memory(error);
+    (*client)->brokers = profile->brokers;
+    (*client)->fetching = rd_kafka_topic_partition_list_new(0);
+    (*client)->paused = rd_kafka_topic_partition_list_new(0);
+
+    ackline_status status = start(*client, profile, wake_fd, error);
+    if (status) {
+        client_close(*client);
+        *client = NULL;
+    }
+    return status;
+}
+
+static void forget_event(struct client *client) {
+    if (client->event)
+        rd_kafka_event_destroy(client->event);
+    client->event = NULL;
+}
+
+static bool take_event(struct client *client, int timeout_ms) {
+    forget_event(client);
+    client->event = rd_kafka_queue_poll(client->control, timeout_ms);
+    return client->event != NULL;
+}
+
+static bool explain_event(struct client *client, usec now, struct news *news) {
+    rd_kafka_event_t *event = client->event;
+    switch (rd_kafka_event_type(event)) {
+    case RD_KAFKA_EVENT_REBALANCE:
+        take_rebalance(client, news);
+        return true;
+    case RD_KAFKA_EVENT_OFFSET_COMMIT:
+        take_commit_result(client, news);
+        return true;
+    case RD_KAFKA_EVENT_FETCH:
+        /* librdkafka made the partition anew after we had redirected its queue. */
+        news->type = NEWS_ASTRAY;
+        return true;
+    case RD_KAFKA_EVENT_ERROR:
+        if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__PARTITION_EOF ||
+            rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+            news->type = NEWS_ASTRAY;
+            return true;
+        }
+        return explain_error(client, rd_kafka_event_error(event),
+                             rd_kafka_event_error_string(event), now, news);
+    case RD_KAFKA_EVENT_LOG:
+        return explain_log(event, news);
+    default:
+        return false;
+    }
+}
+
+bool client_next_news(struct client *client, usec now, struct news *news) {
+    while (take_event(client, 0))
+        if (explain_event(client, now, news))
+            return true;
+    return false;
+}
+
+/* Lets go of whatever we are given, and returns the time spent waiting. */
+static usec serve_while_leaving(struct client *client) {
+    if (!take_event(client, LEAVE_POLL_MS))
+        return LEAVE_POLL_MS * MILLISECOND;
+    struct news news;
+    if (rd_kafka_event_type(client->event) == RD_KAFKA_EVENT_REBALANCE)
+        take_rebalance(client, &news);
+    (void)client_release(client);
+    return 0;
+}
+
+/* Before librdkafka 2.4, a cooperative member hangs if its assignment arrives while it closes; and
+ * before 2.3 it crashes if it has joined but never had one. */
+static bool must_finish_joining(const struct client *client, bool out_of_patience) {
+    if (rd_kafka_version() >= 0x02040000 || !client->gate.expects_assignment ||
+        rd_kafka_fatal_error(client->kafka, NULL, 0) ||
+        !conf_starts_with(rd_kafka_conf(client->kafka), "partition.assignment.strategy", "coop"))
+        return false;
+    return !out_of_patience || (client->gate.ever_synced && !client->ever_assigned);
+}
+
+void client_leave(struct client *client, usec patience) {
+    (void)client_release(client);
+    while (must_finish_joining(client, patience <= 0))
+        patience -= serve_while_leaving(client);
+
+    rd_kafka_error_t *error = rd_kafka_consumer_close_queue(client->kafka, client->control);
+    if (error) {
+        rd_kafka_error_destroy(error);
+        return;
+    }
+    while (!rd_kafka_consumer_closed(client->kafka) && patience > 0)
+        patience -= serve_while_leaving(client);
+}
+
+void client_close(struct client *client) {
+    forget_event(client);
+    rd_kafka_topic_partition_list_destroy(client->fetching);
+    rd_kafka_topic_partition_list_destroy(client->paused);
+    if (client->kafka) {
+        rd_kafka_queue_io_event_enable(client->control, -1, NULL, 0);
+        rd_kafka_queue_io_event_enable(client->records, -1, NULL, 0);
+        rd_kafka_queue_destroy(client->records);
+        rd_kafka_queue_destroy(client->control);
+        rd_kafka_mem_free(client->kafka, client->cluster_id);
+        rd_kafka_destroy_flags(client->kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    }
+    if (client->password)
+        explicit_bzero(client->password, strlen(client->password));
+    free(client->password);
+    free(client->username);
+    free(client);
+}

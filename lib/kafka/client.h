@@ -1,0 +1,99 @@
+/* The group member: librdkafka's consumer behind the few verbs that the engine needs. One thread
+ * uses it. Only client_read_stored and client_close wait for a broker. */
+#ifndef ACKLINE_KAFKA_CLIENT_H
+#define ACKLINE_KAFKA_CLIENT_H
+
+#include "config/profile.h"
+#include "core/core.h"
+
+struct client;
+struct message;
+
+/* Subscribes. Whenever there is something new to take, the eventfd `wake_fd` is written. */
+ackline_status client_open(const struct profile *profile, int wake_fd, struct client **client,
+                           ackline_error *error);
+
+/* Leaves the group, trying for up to `patience`. */
+void client_leave(struct client *client, usec patience);
+
+/* Every message must have been freed. With a silent broker this can take a minute. */
+void client_close(struct client *client);
+
+/* ---- News ------------------------------------------------------------------------------- */
+
+enum news_type {
+    NEWS_ASSIGNED,
+    NEWS_REVOKED, /* call client_release when they may go */
+    NEWS_LOST,    /* likewise */
+    NEWS_COMMITTED,
+    NEWS_RESET,  /* the partition's position is not in the log */
+    NEWS_END,    /* of the partition, at `offset` */
+    NEWS_ASTRAY, /* a record was thrown away: fetch everything again */
+    NEWS_REPORT, /* at `level` */
+    NEWS_FATAL,  /* stop */
+    NEWS_FENCED  /* stop, and nothing more can be committed */
+};
+
+/* Valid until the next call that gives news. */
+struct news {
+    enum news_type type;
+    size_t partition_count; /* of a rebalance: see client_rebalanced */
+    struct partition partition;
+    int64_t offset;
+    enum commit_result commit;
+    ackline_level level;
+    int32_t code;
+    char text[sizeof(ackline_error)];
+};
+
+/* Call it often: it is also how the group knows that we are alive. */
+bool client_next_news(struct client *client, usec now, struct news *news);
+struct partition client_rebalanced(const struct client *client, size_t index);
+
+/* ---- Partitions ------------------------------------------------------------------------- */
+
+/* Whether starting one partition stops all that are not started with it. */
+bool client_is_eager(const struct client *client);
+
+/* These return NULL, or why they failed. */
+const char *client_fetch(struct client *client, const struct entry *entries, size_t count);
+const char *client_pause(struct client *client, struct partition partition, bool paused);
+const char *client_release(struct client *client);
+
+/* The next message, or NULL for now. If message_is_record says no, give it to client_explain. */
+struct message *client_next_message(struct client *client);
+
+/* Frees the message. False if it is not worth telling. */
+bool client_explain(struct client *client, struct message *message, usec now, struct news *news);
+
+/* Tells the client that this much has left its prefetch queue. */
+void client_consumed(struct client *client, struct load load);
+
+/* As of the last fetch, or NO_OFFSET. */
+int64_t client_log_end(struct client *client, struct partition partition);
+
+/* ---- Offsets ---------------------------------------------------------------------------- */
+
+struct stored {
+    struct partition partition;
+    int64_t offset;
+    const char *metadata;
+    size_t metadata_size;
+};
+
+/* Blocks for a few seconds at most. Calls `found` for each partition that could be read, and
+ * returns NULL if all could, or why not. */
+const char *client_read_stored(struct client *client, const struct entry *entries, size_t count,
+                               void (*found)(const struct stored *stored, void *context),
+                               void *context);
+
+/* Known from the first client_read_stored on, and valid until the client is closed. */
+const char *client_cluster_id(struct client *client);
+
+/* Whether the member is between two generations, when a commit does harm. */
+bool client_is_joining(const struct client *client);
+
+/* Returns NULL, and NEWS_COMMITTED follows; or why nothing was sent. */
+const char *client_commit(struct client *client, const struct entry *entries, size_t count);
+
+#endif

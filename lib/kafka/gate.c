@@ -1,0 +1,54 @@
+#include "kafka/gate.h"
+
+#include <sys/eventfd.h>
+
+enum { JOIN_GROUP = 11, HEARTBEAT = 12, SYNC_GROUP = 14, CONSUMER_GROUP_HEARTBEAT = 68 };
+
+static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char *broker,
+                                      int32_t broker_id, int16_t api, int16_t version, int32_t id,
+                                      size_t size, void *context) {
+    (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size;
+    struct gate *gate = context;
+    if (api == JOIN_GROUP)
+        gate->closed = gate->expects_assignment = gate->ever_joined = true;
+    else if (api == SYNC_GROUP)
+        gate->ever_synced = true;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char *broker,
+                                       int32_t broker_id, int16_t api, int16_t version, int32_t id,
+                                       size_t size, int64_t rtt, rd_kafka_resp_err_t error,
+                                       void *context) {
+    (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size,
+        (void)rtt;
+    struct gate *gate = context;
+    if (!error && (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT))
+        gate->answers++;
+    if (!error && api == SYNC_GROUP) {
+        gate->closed = false;
+        (void)eventfd_write(gate->wake_fd, 1);
+    }
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's. */
+static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *gate,
+                                  char *why, size_t why_size) {
+    (void)conf, (void)why, (void)why_size;
+    rd_kafka_resp_err_t error =
+        rd_kafka_interceptor_add_on_request_sent(kafka, "ackline", on_request, gate);
+    return error
+               ? error
+               : rd_kafka_interceptor_add_on_response_received(kafka, "ackline", on_response, gate);
+}
+
+bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
+    gate->wake_fd = wake_fd;
+    return !rd_kafka_conf_interceptor_add_on_new(conf, "ackline", on_new, gate);
+}
+
+void gate_revoke_applied(struct gate *gate) {
+    if (gate->ever_joined)
+        gate->closed = true;
+}

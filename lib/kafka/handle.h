@@ -1,0 +1,59 @@
+/* The client's state. Private to lib/kafka. */
+#ifndef ACKLINE_KAFKA_HANDLE_H
+#define ACKLINE_KAFKA_HANDLE_H
+
+#include "kafka/client.h"
+#include "kafka/gate.h"
+
+#include <librdkafka/rdkafka.h>
+
+typedef rd_kafka_topic_partition_list_t partition_list;
+
+struct client {
+    rd_kafka_t *kafka;
+    rd_kafka_queue_t *control; /* rebalances, commit results, errors and logs */
+    /* Records have a queue of their own, so that a full window stops only them. */
+    rd_kafka_queue_t *records;
+    struct gate gate;
+
+    rd_kafka_event_t *event; /* behind the last news */
+    bool cooperative;
+    bool ever_assigned;
+    partition_list *fetching;
+    partition_list *paused;
+    partition_list *revoked; /* NULL unless a revoke is waiting for our answer */
+
+    struct load nudge_every, consumed;
+    bool nudge_when_empty; /* records that were dropped unseen may have been filling the queue */
+    char *username, *password; /* as configured, for nudge_fetchers */
+
+    int read_timeout_ms;
+    char *cluster_id;
+
+    const char *brokers;
+    bool scram;
+    usec refused_since; /* the first failed login since the group last answered, or 0 */
+    uint64_t answers_then;
+    usec all_down_at;
+    char topic[256]; /* of the last news about a partition */
+    char why[512];
+};
+
+/* From librdkafka 2.2 on, a fetcher that finds its queue full can be told to look again soon. */
+static inline bool fetchers_need_nudging(void) {
+    return rd_kafka_version() < 0x02020000;
+}
+
+/* partitions.c */
+partition_list *list_of(const struct entry *entries, size_t count);
+void take_rebalance(struct client *client, struct news *news);
+
+/* offsets.c */
+void take_commit_result(const struct client *client, struct news *news);
+
+/* trouble.c. False if it is not worth telling. */
+bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text, usec now,
+                   struct news *news);
+bool explain_log(rd_kafka_event_t *event, struct news *news);
+
+#endif

@@ -1,0 +1,135 @@
+#include "kafka/message.h"
+
+#include <librdkafka/rdkafka.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HEADER_SAMPLE_INTERVAL 32
+#define SMALL_HEADERS 256
+
+/* librdkafka's message, or the head of a `struct copy`, which has no topic. */
+struct message {
+    rd_kafka_message_t kafka;
+};
+
+struct copy {
+    struct message message;
+    int64_t timestamp;
+    rd_kafka_timestamp_type_t timestamp_type;
+    rd_kafka_headers_t *headers;
+    char bytes[];
+};
+
+static const struct copy *as_copy(const struct message *message) {
+    return !message->kafka.rkt && !message->kafka.err ? (const struct copy *)message : NULL;
+}
+
+static const rd_kafka_headers_t *headers_of(const struct message *message) {
+    const struct copy *copy = as_copy(message);
+    if (copy)
+        return copy->headers;
+    rd_kafka_headers_t *headers = NULL;
+    return rd_kafka_message_headers(&message->kafka, &headers) ? NULL : headers;
+}
+
+static int64_t timestamp_of(const struct message *message, rd_kafka_timestamp_type_t *type) {
+    const struct copy *copy = as_copy(message);
+    if (!copy)
+        return rd_kafka_message_timestamp(&message->kafka, type);
+    *type = copy->timestamp_type;
+    return copy->timestamp;
+}
+
+bool message_is_record(const struct message *message) {
+    return !message->kafka.err;
+}
+
+struct partition message_partition(const struct message *message) {
+    const rd_kafka_topic_t *topic = message->kafka.rkt;
+    return (struct partition){topic ? rd_kafka_topic_name(topic) : "", message->kafka.partition};
+}
+
+bool message_continues(const struct message *message, const struct message *previous) {
+    return !message->kafka.err && message->kafka.partition == previous->kafka.partition &&
+           message->kafka.rkt == previous->kafka.rkt;
+}
+
+bool message_header(const struct message *message, size_t index, ackline_header *header) {
+    const rd_kafka_headers_t *headers = headers_of(message);
+    return headers && index < rd_kafka_header_cnt(headers) &&
+           !rd_kafka_header_get_all(headers, index, &header->name, &header->value,
+                                    &header->value_size);
+}
+
+static size_t header_bytes(const struct message *message) {
+    size_t size = 0;
+    ackline_header header;
+    for (size_t i = 0; message_header(message, i, &header); i++)
+        size += strlen(header.name) + header.value_size;
+    return size;
+}
+
+struct arrival message_arrival(struct message *message, struct header_gauge *gauge) {
+    if (gauge->countdown-- == 0) {
+        gauge->size = header_bytes(message);
+        gauge->countdown = gauge->size > SMALL_HEADERS ? 0 : HEADER_SAMPLE_INTERVAL;
+    }
+    return (struct arrival){
+        .offset = message->kafka.offset,
+        .payload = message,
+        .bytes = (uint32_t)(message->kafka.key_len + message->kafka.len + gauge->size),
+    };
+}
+
+static void *copy_bytes(char *to, const void *from, size_t size) {
+    return from ? memcpy(to, from, size) : NULL;
+}
+
+void *message_detach(void *payload) {
+    struct message *message = payload;
+    const rd_kafka_message_t *from = &message->kafka;
+    struct copy *copy = as_copy(message) ? NULL : malloc(sizeof *copy + from->key_len + from->len);
+    if (!copy)
+        return message;
+
+    copy->message.kafka = (rd_kafka_message_t){
+        .key = copy_bytes(copy->bytes, from->key, from->key_len),
+        .key_len = from->key_len,
+        .payload = copy_bytes(copy->bytes + from->key_len, from->payload, from->len),
+        .len = from->len,
+    };
+    copy->timestamp = timestamp_of(message, &copy->timestamp_type);
+    if (rd_kafka_message_detach_headers(&message->kafka, &copy->headers))
+        copy->headers = NULL;
+    message_free(message);
+    return copy;
+}
+
+void message_free(void *payload) {
+    struct message *message = payload;
+    const struct copy *copy = as_copy(message);
+    if (!copy) {
+        rd_kafka_message_destroy(&message->kafka);
+        return;
+    }
+    if (copy->headers)
+        rd_kafka_headers_destroy(copy->headers);
+    free(payload);
+}
+
+void message_read(const struct message *message, ackline_record *record) {
+    rd_kafka_timestamp_type_t type = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
+    record->timestamp_ms = timestamp_of(message, &type);
+    record->key = message->kafka.key;
+    record->key_size = message->kafka.key_len;
+    record->value = message->kafka.payload;
+    record->value_size = message->kafka.len;
+}
+
+const char *message_timestamp_type(const struct message *message) {
+    rd_kafka_timestamp_type_t type = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
+    (void)timestamp_of(message, &type);
+    if (type == RD_KAFKA_TIMESTAMP_NOT_AVAILABLE)
+        return "NoTimestampType";
+    return type == RD_KAFKA_TIMESTAMP_CREATE_TIME ? "CreateTime" : "LogAppendTime";
+}

@@ -1,0 +1,38 @@
+/* A record's bytes: the payload that the core carries without looking inside. */
+#ifndef ACKLINE_KAFKA_MESSAGE_H
+#define ACKLINE_KAFKA_MESSAGE_H
+
+#include "core/core.h"
+
+struct message;
+
+/* These are for a message as the client handed it over. */
+bool message_is_record(const struct message *message);
+struct partition message_partition(const struct message *message);
+bool message_continues(const struct message *message, const struct message *previous);
+
+/* Headers cost a parse to measure, so small ones are sampled. Zero it at first. */
+struct header_gauge {
+    size_t size;
+    unsigned countdown;
+};
+
+/* All but the key's hash. */
+struct arrival message_arrival(struct message *message, struct header_gauge *gauge);
+
+/* A message keeps its whole fetch response alive, so a record that stays open for long is moved to
+ * memory of its own. Returns the payload to use from now on. */
+void *message_detach(void *payload);
+
+void message_free(void *payload);
+
+/* Fills in the key, the value and the timestamp. Any thread. */
+void message_read(const struct message *message, ackline_record *record);
+
+/* Its name in the Java client. */
+const char *message_timestamp_type(const struct message *message);
+
+/* The first call parses, so two on one message must not run at once. */
+bool message_header(const struct message *message, size_t index, ackline_header *header);
+
+#endif

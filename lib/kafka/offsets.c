@@ -1,0 +1,98 @@
+/* Reading and committing the group's offsets. */
+#include "kafka/handle.h"
+
+#include <string.h>
+
+/* The read blocks the engine, so it starts short, and grows for a coordinator that is far away. */
+#define FIRST_READ_TIMEOUT_MS 500
+#define LONGEST_READ_TIMEOUT_MS 4000
+
+const char *client_cluster_id(struct client *client) {
+    return client->cluster_id ? client->cluster_id : "";
+}
+
+/* The admin call for this does not block, but on old librdkafkas it can abort the process when the
+ * coordinator moves. */
+const char *client_read_stored(struct client *client, const struct entry *entries, size_t count,
+                               void (*found)(const struct stored *stored, void *context),
+                               void *context) {
+    int timeout_ms = (int)max64(client->read_timeout_ms, FIRST_READ_TIMEOUT_MS);
+    partition_list *list = list_of(entries, count);
+    rd_kafka_resp_err_t code = rd_kafka_committed(client->kafka, list, timeout_ms);
+    if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        client->read_timeout_ms = (int)min64(2 * (int64_t)timeout_ms, LONGEST_READ_TIMEOUT_MS);
+
+    /* It came with the metadata that led us to the group, so this does not wait. */
+    if (!code && !client->cluster_id)
+        client->cluster_id = rd_kafka_clusterid(client->kafka, timeout_ms);
+
+    rd_kafka_resp_err_t worst = code;
+    for (int i = 0; !code && i < list->cnt; i++) {
+        const rd_kafka_topic_partition_t *at = &list->elems[i];
+        if (at->err)
+            worst = at->err;
+        else
+            found(
+                &(struct stored){
+                    {at->topic, at->partition}, at->offset, at->metadata, at->metadata_size},
+                context);
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return worst ? rd_kafka_err2str(worst) : NULL;
+}
+
+bool client_is_joining(const struct client *client) {
+    return client->gate.closed;
+}
+
+const char *client_commit(struct client *client, const struct entry *entries, size_t count) {
+    partition_list *list = list_of(entries, count);
+    for (size_t i = 0; i < count; i++) {
+        list->elems[i].metadata = (void *)entries[i].metadata;
+        list->elems[i].metadata_size = strlen(entries[i].metadata);
+    }
+    /* Never the blocking commit: with a silent broker it does not return. */
+    rd_kafka_resp_err_t code =
+        rd_kafka_commit_queue(client->kafka, list, client->control, NULL, NULL);
+
+    /* The commit has its own copy, and the list must not free what it borrowed. */
+    for (size_t i = 0; i < count; i++)
+        list->elems[i].metadata = NULL;
+    rd_kafka_topic_partition_list_destroy(list);
+    return code ? rd_kafka_err2str(code) : NULL;
+}
+
+static enum commit_result classify(rd_kafka_resp_err_t code) {
+    switch (code) {
+    case RD_KAFKA_RESP_ERR_NO_ERROR:
+        return COMMIT_CONFIRMED;
+    case RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS:
+    case RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
+    case RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+        return COMMIT_REFUSED;
+    case RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE:
+        return COMMIT_METADATA_TOO_LARGE;
+    case RD_KAFKA_RESP_ERR_INVALID_COMMIT_OFFSET_SIZE:
+    case RD_KAFKA_RESP_ERR_UNKNOWN: /* what Kafka 4 says instead */
+        return COMMIT_REQUEST_TOO_LARGE;
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+        return COMMIT_FORBIDDEN;
+    default:
+        return COMMIT_FAILED;
+    }
+}
+
+/* One partition's error is copied onto the others, so there is no telling them apart. */
+void take_commit_result(const struct client *client, struct news *news) {
+    rd_kafka_resp_err_t code = rd_kafka_event_error(client->event);
+    const partition_list *list = rd_kafka_event_topic_partition_list(client->event);
+    for (int i = 0; !code && list && i < list->cnt; i++)
+        code = list->elems[i].err;
+    news->type = NEWS_COMMITTED;
+    news->commit = classify(code);
+    line_format(news->text, sizeof news->text, "%s", rd_kafka_err2str(code));
+}

@@ -1,0 +1,138 @@
+/* librdkafka's errors and logs: which are fatal, and what to tell the operator to do. */
+#include "kafka/handle.h"
+#include "kafka/message.h"
+
+#include <string.h>
+#include <syslog.h>
+
+#define ALL_DOWN_INTERVAL (30 * SECOND)
+
+/* A member that was working gets this long for a rotated secret to reach every broker. */
+#define LOGIN_GRACE (60 * SECOND)
+
+static bool tell(struct news *news, enum news_type type, const char *text, const char *advice) {
+    news->type = type;
+    news->level = ACKLINE_LEVEL_ERROR;
+    line_format(news->text, sizeof news->text, "%.700s%s%s", text, *advice ? ": " : "", advice);
+    return true;
+}
+
+static bool explain_login(struct client *client, const char *text, usec now, struct news *news) {
+    /* A connection that drops during the login is reported under the same code. */
+    if (strstr(text, "transport failure") || strstr(text, "Timed out"))
+        return tell(news, NEWS_REPORT, text, "trying again");
+
+    if (!client->refused_since || client->answers_then != client->gate.answers) {
+        client->refused_since = now;
+        client->answers_then = client->gate.answers;
+    }
+    bool fatal = !client->ever_assigned || now - client->refused_since >= LOGIN_GRACE;
+    bool scram_bug = client->scram && rd_kafka_version() < 0x02060100;
+    return tell(news, fatal ? NEWS_FATAL : NEWS_REPORT, text,
+                scram_bug ? "check sasl.username and sasl.password; but note that SCRAM in "
+                            "librdkafka before 2.6.1 fails against Kafka 4 even with the right "
+                            "password, so upgrade librdkafka or use PLAIN over TLS"
+                          : "check sasl.mechanism and the credentials");
+}
+
+static bool explain_all_down(struct client *client, usec now, struct news *news) {
+    if (client->all_down_at && now - client->all_down_at < ALL_DOWN_INTERVAL)
+        return false;
+    client->all_down_at = now;
+    news->type = NEWS_REPORT;
+    news->level = ACKLINE_LEVEL_ERROR;
+    line_format(news->text, sizeof news->text,
+                "no broker can be reached: check brokers (%.700s), security.protocol and the "
+                "network; trying again",
+                client->brokers);
+    return true;
+}
+
+static bool explain_fatal(struct client *client, struct news *news) {
+    char text[512];
+    news->code = rd_kafka_fatal_error(client->kafka, text, sizeof text);
+    return tell(news, NEWS_FENCED, text,
+                news->code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID
+                    ? "another consumer has the same group.instance.id; give each its own"
+                    : "");
+}
+
+bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text, usec now,
+                   struct news *news) {
+    news->code = code;
+    switch (code) {
+    case RD_KAFKA_RESP_ERR__FATAL:
+        return explain_fatal(client, news);
+    case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+    case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED:
+        return explain_login(client, text, now, news);
+    case RD_KAFKA_RESP_ERR__SSL:
+        if (!client->ever_assigned && strstr(text, "certificate verify failed"))
+            return tell(news, NEWS_FATAL, text, "check ssl.ca.location and the broker's name");
+        return tell(news, NEWS_REPORT, text, "");
+    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+        return explain_all_down(client, now, news);
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        return tell(news, NEWS_FATAL, text, "grant this user Read on the topic and the group");
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+        return tell(news, NEWS_FATAL, text, "set a session.timeout.ms that the broker allows");
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
+        return tell(news, NEWS_FATAL, text,
+                    "use the same partition.assignment.strategy as the rest of the group");
+    /* librdkafka goes on after a batch that it cannot read, which would make it look like a gap. */
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+        return tell(news, NEWS_FATAL, text,
+                    "stopping rather than pass over records that cannot be read");
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+        return tell(news, NEWS_REPORT, text, "check topics, or create it; waiting for it");
+    default:
+        return tell(news, NEWS_REPORT, text, "");
+    }
+}
+
+bool client_explain(struct client *client, struct message *message, usec now, struct news *news) {
+    const rd_kafka_message_t *error = (const rd_kafka_message_t *)message;
+    line_format(client->topic, sizeof client->topic, "%s",
+                error->rkt ? rd_kafka_topic_name(error->rkt) : "");
+    news->partition = (struct partition){client->topic, error->partition};
+    news->offset = error->offset;
+
+    bool worth_telling = true;
+    if (error->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        news->type = NEWS_END;
+    } else if (error->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+        tell(news, NEWS_RESET, rd_kafka_message_errstr(error), "");
+    } else {
+        line_format(client->why, sizeof client->why, "%s [%d]: %s", client->topic,
+                    (int)error->partition, rd_kafka_message_errstr(error));
+        worth_telling = explain_error(client, error->err, client->why, now, news);
+    }
+    message_free(message);
+    return worth_telling;
+}
+
+bool explain_log(rd_kafka_event_t *event, struct news *news) {
+    const char *facility = NULL;
+    const char *text = NULL;
+    int level = LOG_DEBUG;
+    if (rd_kafka_event_log(event, &facility, &text, &level) != 0)
+        return false;
+    /* A failure also comes as an error, and one list of properties serves both kinds of client. */
+    bool redundant =
+        (level <= LOG_ERR && (!strcmp(facility, "FAIL") || !strcmp(facility, "FATAL"))) ||
+        (!strcmp(facility, "CONFWARN") && strstr(text, "will be ignored by this"));
+    if (redundant)
+        return false;
+
+    news->type = NEWS_REPORT;
+    news->code = 0;
+    news->level = level == LOG_DEBUG ? ACKLINE_LEVEL_DEBUG : ACKLINE_LEVEL_INFO;
+    if (level <= LOG_WARNING)
+        news->level = ACKLINE_LEVEL_WARNING;
+    line_format(news->text, sizeof news->text, "librdkafka %s: %s", facility, text);
+    return true;
+}

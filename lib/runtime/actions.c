@@ -1,0 +1,63 @@
+/* Does what the core asks of Kafka. */
+#include "runtime/engine.h"
+
+static void found_stored(const struct stored *stored, void *argument) {
+    struct engine *engine = argument;
+    turn_begin(engine->consumer);
+    core_set_cluster_id(engine->core, client_cluster_id(engine->client));
+    core_stored(engine->core, stored->partition, stored->offset, stored->metadata,
+                stored->metadata_size);
+    turn_end(engine->consumer);
+}
+
+/* Outside the lock. Returns NULL, or why it failed. */
+static const char *call_client(struct engine *engine, const struct action *action) {
+    struct client *client = engine->client;
+    switch (action->type) {
+    case ACTION_READ:
+        return client_read_stored(client, action->entries, action->count, found_stored, engine);
+    case ACTION_FETCH:
+        feed_forget(engine, action->entries, action->count);
+        return client_fetch(client, action->entries, action->count);
+    case ACTION_PAUSE:
+    case ACTION_RESUME:
+        return client_pause(client, action->entries->partition, action->type == ACTION_PAUSE);
+    case ACTION_COMMIT:
+        return client_commit(client, action->entries, action->count);
+    case ACTION_RELEASE:
+        engine->revoking = false;
+        return client_release(client);
+    default:
+        return NULL;
+    }
+}
+
+/* Under the lock, since a handler that timed out may still be reading the same headers. */
+static void send_letter(struct engine *engine, const struct dead_letter *letter) {
+    struct receipt receipt;
+    if (!producer_send(engine->producer, letter, &receipt))
+        take_receipt(engine, &receipt);
+}
+
+void perform(struct engine *engine, const struct action *action) {
+    if (action->type == ACTION_DEAD_LETTER) {
+        send_letter(engine, &action->letter);
+        return;
+    }
+    bool restarts_all = action->type == ACTION_FETCH && client_is_eager(engine->client);
+    struct action whole = restarts_all ? core_positions(engine->core) : *action;
+
+    turn_end(engine->consumer);
+    const char *why = call_client(engine, &whole);
+    turn_begin(engine->consumer);
+
+    if (why && action->type == ACTION_READ)
+        core_read_failed(engine->core, why);
+    else if (why && action->type == ACTION_COMMIT)
+        core_committed(engine->core, COMMIT_FAILED, why);
+    else if (why)
+        core_fail(engine->core, ACKLINE_ERR_KAFKA, "librdkafka cannot change what it fetches: %s",
+                  why);
+    /* The queue's head is free to move, and nothing else will say so. */
+    engine->head_moved |= action->type != ACTION_COMMIT && action->type != ACTION_READ;
+}

@@ -1,0 +1,76 @@
+/* Answers to tickets, and waiting for commits. */
+#include "runtime/consumer.h"
+
+ackline_status await_commit(ackline_consumer *consumer, struct waiter *waiter) {
+    struct core *core = consumer->core;
+    usec timeout = clock_now() + consumer->profile->settings.commit.timeout_ms * MILLISECOND;
+    core_await(core, waiter);
+    while (!waiter->done) {
+        usec deadline = min64(timeout, core_close_time(core));
+        if (core_stopped(core) || clock_now() >= deadline) {
+            core_abandon(core, waiter);
+            bool all_stored = core_stopped(core) && !waiter->left_out;
+            return all_stored ? core_last_commit(core, NULL) : ACKLINE_UNCONFIRMED;
+        }
+        turn_wait(consumer, &consumer->committed, deadline);
+    }
+    return waiter->confirmed ? ACKLINE_OK : ACKLINE_UNCONFIRMED;
+}
+
+ackline_status ackline_commit(ackline_consumer *consumer) {
+    turn_begin(consumer);
+    ackline_status status = await_commit(consumer, &(struct waiter){0});
+    turn_end(consumer);
+    return status;
+}
+
+static ackline_status answer_all(ackline_consumer *consumer, const ackline_ticket *tickets,
+                                 size_t count, struct answer answer) {
+    ackline_status status = ACKLINE_OK;
+    struct waiter waiter = {0};
+    turn_begin(consumer);
+    bool waits = answer.verdict == ACKLINE_DONE && core_acks_wait(consumer->core);
+    for (size_t i = 0; i < count; i++)
+        if (core_answer(consumer->core, tickets[i], &answer, waits ? &waiter : NULL))
+            status = ACKLINE_STALE;
+    if (waiter.end && await_commit(consumer, &waiter) && !status)
+        status = ACKLINE_UNCONFIRMED;
+    turn_end(consumer);
+    return status;
+}
+
+ackline_status ackline_ack(ackline_consumer *consumer, const ackline_ticket *tickets,
+                           size_t count) {
+    return answer_all(consumer, tickets, count, (struct answer){.verdict = ACKLINE_DONE});
+}
+
+ackline_status ackline_retry(ackline_consumer *consumer, const ackline_ticket *tickets,
+                             size_t count, int64_t delay_ms) {
+    struct answer retry = {.verdict = ACKLINE_RETRY, .delay_ms = delay_ms};
+    return answer_all(consumer, tickets, count, retry);
+}
+
+ackline_status ackline_reject(ackline_consumer *consumer, const ackline_ticket *tickets,
+                              size_t count, const char *reason) {
+    struct answer reject = {.verdict = ACKLINE_REJECT, .reason = reason};
+    return answer_all(consumer, tickets, count, reject);
+}
+
+ackline_status ackline_touch(ackline_consumer *consumer, const ackline_ticket *tickets,
+                             size_t count) {
+    ackline_status status = ACKLINE_OK;
+    turn_begin(consumer);
+    for (size_t i = 0; i < count; i++)
+        if (core_touch(consumer->core, tickets[i]))
+            status = ACKLINE_STALE;
+    turn_end(consumer);
+    return status;
+}
+
+ackline_status ackline_derive(ackline_consumer *consumer, const ackline_ticket *sources,
+                              size_t source_count, ackline_ticket *parts, size_t part_count) {
+    turn_begin(consumer);
+    ackline_status status = core_derive(consumer->core, sources, source_count, parts, part_count);
+    turn_end(consumer);
+    return status;
+}

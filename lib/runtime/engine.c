@@ -1,0 +1,155 @@
+#include "runtime/engine.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+/* Far below any max.poll.interval.ms, and rare enough to cost an idle consumer nothing. */
+#define LONGEST_SLEEP (250 * MILLISECOND)
+
+#define LOG_END_INTERVAL SECOND
+#define LEAVE_PATIENCE (5 * SECOND)
+
+static void listen_to_kafka(struct engine *engine) {
+    ackline_consumer *consumer = engine->consumer;
+    for (struct news news; client_next_news(engine->client, clock_now(), &news);) {
+        turn_begin(consumer);
+        take_news(engine, &news);
+        turn_end(consumer);
+    }
+    for (struct receipt receipt;
+         engine->producer && producer_next_receipt(engine->producer, &receipt);) {
+        turn_begin(consumer);
+        take_receipt(engine, &receipt);
+        turn_end(consumer);
+    }
+}
+
+/* For the stats. A tenure's first reading must come with its first record, so is not made here. */
+static void refresh_log_ends(struct engine *engine, usec now) {
+    if (now < engine->log_ends_read_at + LOG_END_INTERVAL)
+        return;
+    engine->log_ends_read_at = now;
+    struct action active = core_positions(engine->core);
+    for (size_t i = 0; i < active.count; i++) {
+        struct tenure *tenure = core_receiver(engine->core, active.entries[i].partition);
+        if (!core_needs_log_end(tenure))
+            feed_read_log_end(engine, tenure, active.entries[i].partition);
+    }
+}
+
+static void act(struct engine *engine) {
+    if (engine->astray && !engine->revoking) {
+        engine->astray = false;
+        struct action again = core_positions(engine->core);
+        perform(engine, &again);
+    }
+    for (;;) {
+        core_hold_commits(engine->core, client_is_joining(engine->client));
+        struct action action = core_step(engine->core);
+        if (action.type == ACTION_NONE)
+            return;
+        perform(engine, &action);
+    }
+}
+
+/* False once the core has stopped. */
+static bool run_once(struct engine *engine) {
+    ackline_consumer *consumer = engine->consumer;
+    listen_to_kafka(engine);
+
+    turn_begin(consumer);
+    consumer->engine_sleeps_until = 0;
+    if (core_needs_collecting(engine->core))
+        turn_free_spent(consumer);
+    bool more = feed_records(engine);
+    usec now = clock_now();
+    refresh_log_ends(engine, now);
+    act(engine);
+    more |= engine->head_moved;
+    engine->head_moved = false;
+
+    bool stopped = core_stopped(engine->core);
+    usec until = more || stopped ? 0 : min64(core_wake_time(engine->core), now + LONGEST_SLEEP);
+    consumer->engine_sleeps_until = until;
+    turn_end(consumer);
+
+    if (until > now) {
+        eventfd_t count = 0;
+        fd_wait(consumer->engine_fd, until - clock_now());
+        (void)eventfd_read(consumer->engine_fd, &count);
+    }
+    return !stopped;
+}
+
+static void close_kafka(struct engine *engine) {
+    producer_close(engine->producer);
+    if (engine->client)
+        client_close(engine->client);
+    free(engine);
+}
+
+static void reach_stage(ackline_consumer *consumer, enum engine_stage stage) {
+    consumer->stage = stage;
+    pthread_cond_broadcast(&consumer->progress);
+}
+
+static void shut_down(struct engine *engine) {
+    ackline_consumer *consumer = engine->consumer;
+    turn_begin(consumer);
+    consumer->leave_by = clock_now() + LEAVE_PATIENCE;
+    pthread_cond_broadcast(&consumer->work);
+    pthread_cond_broadcast(&consumer->committed);
+    pthread_cond_broadcast(&consumer->progress);
+    turn_end(consumer);
+
+    if (engine->next)
+        message_free(engine->next);
+    client_leave(engine->client, LEAVE_PATIENCE);
+
+    /* librdkafka cannot be destroyed while any of its messages is alive. */
+    turn_begin(consumer);
+    reach_stage(consumer, ENGINE_LEFT);
+    while (consumer->workers_running || !consumer->closed)
+        turn_wait(consumer, &consumer->progress, NEVER);
+    turn_free_spent(consumer);
+    turn_end(consumer);
+    close_kafka(engine);
+
+    turn_begin(consumer);
+    reach_stage(consumer, ENGINE_DONE);
+    turn_end(consumer);
+}
+
+static void *engine_main(void *argument) {
+    struct engine *engine = argument;
+    ackline_consumer *consumer = engine->consumer;
+    (void)pthread_setname_np(pthread_self(), "ackline-engine");
+    while (run_once(engine))
+        continue;
+    shut_down(engine);
+    consumer_release(consumer);
+    return NULL;
+}
+
+ackline_status engine_start(ackline_consumer *consumer, ackline_error *error) {
+    const struct profile *profile = consumer->profile;
+    struct engine *engine = malloc(sizeof *engine);
+    if (!engine)
+        return error_no_memory(error);
+    *engine = (struct engine){.consumer = consumer, .core = consumer->core};
+
+    ackline_status status = ACKLINE_OK;
+    if (profile->settings.retry.on_exhausted == EXHAUSTED_DEAD_LETTER)
+        status = producer_open(profile, consumer->engine_fd, &engine->producer, error);
+    if (!status)
+        status = client_open(profile, consumer->engine_fd, &engine->client, error);
+    if (!status) {
+        consumer->references++;
+        if (start_thread(&consumer->engine, engine_main, engine))
+            return ACKLINE_OK;
+        consumer->references--;
+        status = error_set(error, ACKLINE_ERR_SYSTEM, "cannot start the engine's thread");
+    }
+    close_kafka(engine);
+    return status;
+}

@@ -1,0 +1,125 @@
+/* Moves records from the client into the core, a run of one partition's at a time. */
+#include "core/keys.h"
+#include "runtime/engine.h"
+
+#include <string.h>
+
+#define CHUNK 500
+
+/* Then commits and rebalances get their turn. */
+#define ROUND_RECORDS 1000
+
+/* Roughly what a record takes in a fetch response besides its key, value and headers. */
+#define WIRE_OVERHEAD 16
+#define SMALLEST_SWEEP_BYTES (INT64_C(4) << 20)
+
+static struct arrival arrive(struct engine *engine, struct message *message) {
+    struct arrival arrival = message_arrival(message, &engine->gauge);
+    if (engine->consumer->profile->settings.delivery.order == ORDER_KEY) {
+        ackline_record record;
+        message_read(message, &record);
+        arrival.key_hash = key_hash(record.key, record.key_size);
+    }
+    return arrival;
+}
+
+/* Adds to the first arrival those that follow it in its partition and fit. Outside the lock. */
+static struct load gather(struct engine *engine, struct arrival *chunk, struct load room) {
+    struct load load = {1, chunk[0].bytes};
+    int64_t most = min64(room.records, CHUNK);
+    while ((engine->next = client_next_message(engine->client)) && load.records < most &&
+           message_continues(engine->next, chunk[0].payload)) {
+        struct arrival arrival = arrive(engine, engine->next);
+        if (load.bytes + arrival.bytes > room.bytes)
+            break;
+        chunk[load.records++] = arrival;
+        load.bytes += arrival.bytes;
+    }
+    client_consumed(engine->client, load);
+    return load;
+}
+
+/* A record that outlasts a whole window's worth of others is moved out of its fetch response. */
+static void sweep(struct engine *engine, struct load received) {
+    int64_t window = engine->consumer->profile->settings.window.bytes;
+    engine->bytes_since_sweep += received.bytes + received.records * WIRE_OVERHEAD;
+    if (engine->bytes_since_sweep < max64(window / 2, SMALLEST_SWEEP_BYTES))
+        return;
+    engine->bytes_since_sweep = 0;
+    core_sweep(engine->core, message_detach);
+}
+
+void feed_read_log_end(struct engine *engine, struct tenure *tenure, struct partition partition) {
+    core_log_end(engine->core, tenure, client_log_end(engine->client, partition));
+}
+
+/* Returns how many records it took: 0 if the next has no room. */
+static int64_t feed_run(struct engine *engine) {
+    struct core *core = engine->core;
+    struct partition partition = message_partition(engine->next);
+    struct tenure *tenure = core_receiver(core, partition);
+    struct arrival chunk[CHUNK];
+    chunk[0] = arrive(engine, engine->next);
+    struct load room =
+        tenure ? core_room(core, tenure, chunk[0].bytes) : (struct load){CHUNK, INT64_MAX};
+    if (room.records == 0)
+        return 0;
+    if (tenure && core_needs_log_end(tenure))
+        feed_read_log_end(engine, tenure, partition);
+
+    turn_end(engine->consumer);
+    struct load load = gather(engine, chunk, room);
+    turn_begin(engine->consumer);
+
+    size_t count = (size_t)load.records;
+    if (!tenure || core_receive(core, tenure, chunk, count))
+        for (size_t i = 0; i < count; i++)
+            if (chunk[i].payload)
+                message_free(chunk[i].payload);
+    sweep(engine, load);
+    return load.records;
+}
+
+static void feed_other(struct engine *engine) {
+    struct news news;
+    if (client_explain(engine->client, engine->next, clock_now(), &news))
+        take_news(engine, &news);
+    engine->next = NULL;
+}
+
+bool feed_records(struct engine *engine) {
+    for (int64_t fed = 0; fed < ROUND_RECORDS;) {
+        if (!engine->next) {
+            turn_end(engine->consumer);
+            engine->next = client_next_message(engine->client);
+            turn_begin(engine->consumer);
+        }
+        if (!engine->next || core_close_time(engine->core) != NEVER)
+            return false;
+        if (!message_is_record(engine->next)) {
+            feed_other(engine);
+            fed++;
+            continue;
+        }
+        int64_t taken = feed_run(engine);
+        if (taken == 0)
+            return false;
+        fed += taken;
+    }
+    return true;
+}
+
+/* What was fetched before a partition starts again may lie ahead of its new position. */
+void feed_forget(struct engine *engine, const struct entry *entries, size_t count) {
+    if (!engine->next)
+        return;
+    struct partition held = message_partition(engine->next);
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i].partition.number == held.number &&
+            strcmp(entries[i].partition.topic, held.topic) == 0) {
+            message_free(engine->next);
+            engine->next = NULL;
+            return;
+        }
+    }
+}
