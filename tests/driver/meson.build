@@ -8,5 +8,4 @@ executable(
   'rules.c',
   'words.c',
   dependencies: [ackline_dep, threads, tsan_dep],
-  build_by_default: runtime_sources.length() > 0,
 )

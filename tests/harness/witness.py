@@ -1,7 +1,7 @@
 """What the cluster holds, according to a client that shares no code with librdkafka."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -21,6 +21,18 @@ from harness.waiting import PATIENCE, wait_for, wait_until
 class Commit(NamedTuple):
     offset: int
     metadata: str = ""
+
+
+class _Admin(KafkaAdminClient):  # type: ignore[misc]
+    """Asks for stable offsets, for which kafka-python has no option.
+
+    Otherwise a broker that has just become the coordinator answers from before its latest commits.
+    """
+
+    def _list_group_offsets_requests(self, group_specs: Any) -> Iterator[Any]:
+        for group, request in super()._list_group_offsets_requests(group_specs):
+            request.require_stable = True
+            yield group, request
 
 
 class Witness:
@@ -46,7 +58,7 @@ class Witness:
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
-                self._client = self._client or KafkaAdminClient(
+                self._client = self._client or _Admin(
                     bootstrap_servers=self.brokers, request_timeout_ms=10_000
                 )
                 return question(self._client)
