@@ -1,0 +1,175 @@
+#include "inquiry.h"
+
+#include "report.h"
+#include "setting.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_VERSION_WITH_RIGHT_SCRAM 0x020601ff
+
+static void on_error(rd_kafka_t *client, int code, const char *reason, void *context) {
+    (void)client;
+    struct inquiry *inquiry = context;
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN ||
+        inquiry->trouble == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+        return;
+    inquiry->trouble = code;
+    snprintf(inquiry->trouble_text, sizeof inquiry->trouble_text, "%s", reason);
+}
+
+static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *text) {
+    (void)client;
+    report(level < ACKLINE_LEVEL_DEBUG ? ACKLINE_LEVEL_INFO : ACKLINE_LEVEL_DEBUG, "%s: %s",
+           facility, text);
+}
+
+static bool give_up(struct inquiry *inquiry, const char *question, rd_kafka_resp_err_t code) {
+    rd_kafka_poll(inquiry->client, 0);
+    const char *cure = "";
+    if (inquiry->trouble == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+        cure = inquiry->scram && rd_kafka_version() < FIRST_VERSION_WITH_RIGHT_SCRAM
+                   ? "; check sasl.username and sasl.password, but note that SCRAM needs "
+                     "librdkafka 2.6.1 or later against Kafka 4"
+                   : "; check sasl.username and sasl.password";
+    else if (code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TRANSPORT)
+        cure = "; check the brokers' address and security.protocol, or wait longer with -m";
+    bool cause_known = inquiry->trouble && *cure;
+    report(ACKLINE_LEVEL_ERROR, "cannot read %s: %s%s", question,
+           cause_known ? inquiry->trouble_text : rd_kafka_err2str(code), cure);
+    return false;
+}
+
+/* Properties come one to a line, but a value may have lines of its own, as a PEM key has. */
+static bool starts_property(const char *line) {
+    char name[128];
+    size_t size = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789._");
+    if (line[size] != '=' || size >= sizeof name)
+        return false;
+    snprintf(name, sizeof name, "%.*s", (int)size, line);
+    rd_kafka_conf_t *scratch = rd_kafka_conf_new();
+    bool known = strchr(name, '.') ||
+                 rd_kafka_conf_set(scratch, name, "0", NULL, 0) != RD_KAFKA_CONF_UNKNOWN;
+    rd_kafka_conf_destroy(scratch);
+    return known;
+}
+
+static char *cut_property(char **rest) {
+    char *property = *rest;
+    char *end = strchr(property, '\n');
+    while (end && !starts_property(end + 1))
+        end = strchr(end + 1, '\n');
+    if (end)
+        *end++ = '\0';
+    *rest = end;
+    return property;
+}
+
+static bool configure(struct inquiry *inquiry, rd_kafka_conf_t *conf, const ackline_config *config,
+                      ackline_error *why) {
+    char *brokers = setting_text(config, "brokers");
+    char *properties = setting_text(config, "kafka");
+    bool set = rd_kafka_conf_set(conf, "bootstrap.servers", brokers, why->message,
+                                 sizeof why->message) == RD_KAFKA_CONF_OK;
+    for (char *rest = properties; set && rest && *rest;) {
+        char *value = cut_property(&rest);
+        const char *name = strsep(&value, "=");
+        set = rd_kafka_conf_set(conf, name, value, why->message, sizeof why->message) ==
+              RD_KAFKA_CONF_OK;
+        if (value && strncmp(name, "sasl.mechanism", strlen("sasl.mechanism")) == 0)
+            inquiry->scram = strstr(value, "SCRAM");
+    }
+    free(brokers);
+    free(properties);
+    rd_kafka_conf_set_opaque(conf, inquiry);
+    rd_kafka_conf_set_error_cb(conf, on_error);
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    return set;
+}
+
+bool inquiry_open(struct inquiry *inquiry, const ackline_config *config, int timeout_ms) {
+    *inquiry = (struct inquiry){.timeout_ms = timeout_ms};
+    ackline_error why;
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    if (configure(inquiry, conf, config, &why))
+        inquiry->client = rd_kafka_new(RD_KAFKA_CONSUMER, conf, why.message, sizeof why.message);
+    if (!inquiry->client) {
+        rd_kafka_conf_destroy(conf);
+        report(ACKLINE_LEVEL_ERROR, "cannot create a Kafka client: %s", why.message);
+        return false;
+    }
+    /* All topics, since asking for one by name can create it. */
+    rd_kafka_resp_err_t code =
+        rd_kafka_metadata(inquiry->client, true, NULL, &inquiry->metadata, timeout_ms);
+    if (code)
+        return give_up(inquiry, "the cluster's metadata", code);
+    inquiry->cluster_id = rd_kafka_clusterid(inquiry->client, timeout_ms);
+    return true;
+}
+
+void inquiry_close(struct inquiry *inquiry) {
+    if (inquiry->metadata)
+        rd_kafka_metadata_destroy(inquiry->metadata);
+    if (inquiry->client) {
+        rd_kafka_mem_free(inquiry->client, inquiry->cluster_id);
+        rd_kafka_destroy(inquiry->client);
+    }
+}
+
+static rd_kafka_event_t *list_offsets(struct inquiry *inquiry, const char *group,
+                                      const partition_list *partitions) {
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(inquiry->client);
+    rd_kafka_AdminOptions_t *options =
+        rd_kafka_AdminOptions_new(inquiry->client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS);
+    rd_kafka_AdminOptions_set_request_timeout(options, inquiry->timeout_ms, NULL, 0);
+    rd_kafka_ListConsumerGroupOffsets_t *request =
+        rd_kafka_ListConsumerGroupOffsets_new(group, partitions);
+    rd_kafka_ListConsumerGroupOffsets(inquiry->client, &request, 1, options, queue);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, 2 * inquiry->timeout_ms);
+    rd_kafka_ListConsumerGroupOffsets_destroy(request);
+    rd_kafka_AdminOptions_destroy(options);
+    rd_kafka_queue_destroy(queue);
+    return event;
+}
+
+static rd_kafka_resp_err_t read_offsets(rd_kafka_event_t *event, partition_list **committed) {
+    if (rd_kafka_event_error(event))
+        return rd_kafka_event_error(event);
+    size_t count;
+    const rd_kafka_group_result_t **groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
+        rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
+    if (count != 1)
+        return RD_KAFKA_RESP_ERR__BAD_MSG;
+    if (rd_kafka_group_result_error(groups[0]))
+        return rd_kafka_error_code(rd_kafka_group_result_error(groups[0]));
+    const partition_list *list = rd_kafka_group_result_partitions(groups[0]);
+    for (int i = 0; list && i < list->cnt; i++)
+        if (list->elems[i].err)
+            return list->elems[i].err;
+    *committed =
+        list ? rd_kafka_topic_partition_list_copy(list) : rd_kafka_topic_partition_list_new(0);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+bool inquire_committed(struct inquiry *inquiry, const char *group, const partition_list *partitions,
+                       partition_list **committed) {
+    rd_kafka_event_t *event = list_offsets(inquiry, group, partitions);
+    rd_kafka_resp_err_t code =
+        event ? read_offsets(event, committed) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    rd_kafka_event_destroy(event);
+    return !code || give_up(inquiry, "the group's offsets", code);
+}
+
+bool inquire_log(struct inquiry *inquiry, const partition_list *partitions, int64_t which,
+                 partition_list **offsets) {
+    /* On the wire these two are timestamps, so one request to each leader covers everything. */
+    *offsets = rd_kafka_topic_partition_list_copy(partitions);
+    for (int i = 0; i < (*offsets)->cnt; i++)
+        (*offsets)->elems[i].offset = which;
+    if (partitions->cnt == 0)
+        return true;
+    rd_kafka_resp_err_t code =
+        rd_kafka_offsets_for_times(inquiry->client, *offsets, inquiry->timeout_ms);
+    return !code || give_up(inquiry, "the logs' offsets", code);
+}
