@@ -4,6 +4,8 @@ fuzz_targets = {
   'checkpoint_decode': files('../checkpoint/seal.c'),
   'checkpoint_round_trip': [],
   'config': [],
+  'exec_answers': answer_sources,
+  'record_format': record_text_sources,
 }
 
 foreach name, sources : fuzz_targets

@@ -1,0 +1,87 @@
+"""--metrics: /metrics and /healthz."""
+
+import http.client
+import os
+import re
+import socket
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from harness import fill, wait_for, wait_until
+from tool import ENDLESS_DRAIN
+
+
+@pytest.fixture
+def serve(consume, brokers, topic):
+    """serve(*arguments) consumes ten records, and returns the run and a way to ask it."""
+
+    def start(*arguments, address="0", config=None):
+        fill(brokers, topic, 10)
+        run = consume("-v", "--metrics", address, topic, *arguments, config=config)
+        found = wait_until(lambda: re.search(r"on 127\.0\.0\.1 port (\d+)", run.stderr), "the port")
+
+        def ask(path, method="GET"):
+            with closing(http.client.HTTPConnection("127.0.0.1", found[1], timeout=60)) as client:
+                client.request(method, path)
+                response = client.getresponse()
+                return response.status, response.read().decode()
+
+        ask.port = int(found[1])
+        return run, ask
+
+    return start
+
+
+def test_metrics_pass_promtool(serve, witness, group, topic):
+    run, ask = serve()
+    wait_for(lambda: witness.committed(group, topic), 10)
+    status, text = ask("/metrics")
+    assert status == 200
+    assert re.search(r"^ackline_\w*acked\w* 10$", text, re.MULTILINE)
+    assert f'topic="{topic}"' in text
+    promtool = [os.environ.get("PROMTOOL", "promtool"), "check", "metrics"]
+    subprocess.run(promtool, input=text, text=True, check=True)
+    run.stop().ends()
+
+
+def test_other_requests_are_refused_and_a_silent_client_holds_nothing_up(serve):
+    run, ask = serve(address="127.0.0.1:0")
+    with socket.create_connection(("127.0.0.1", ask.port)):
+        assert ask("/")[0] == 404
+        assert ask("/metrics", "POST")[0] == 405
+        assert ask("/healthz", "HEAD") == (200, "")
+        run.stop().ends()
+
+
+def test_health_fails_during_a_stall_and_recovers(serve, child, topic, tmp_path):
+    worker = child("""
+        ack_first(3)
+        while not os.path.exists("go"):
+            time.sleep(0.01)
+        ack_first(100)
+    """)
+    run, ask = serve(worker.flag, config={"stall_ms": 300})
+    wait_until(lambda: f"stalled: {topic} [0] at offset 3 " in ask("/healthz")[1], "the stall")
+    assert ask("/healthz")[0] == 503
+    (tmp_path / "go").touch()
+    wait_for(lambda: ask("/healthz"), (200, "ok\n"))
+    run.stop().ends()
+
+
+def test_health_fails_after_a_fatal_error(serve, child):
+    worker = child('say("reject", next(records()), "poison"); sys.stdin.read(); hang()')
+    run, ask = serve(worker.flag, config=ENDLESS_DRAIN)
+    wait_for(lambda: ask("/healthz")[0], 503)
+    assert "poison" in ask("/healthz")[1]
+    os.kill(worker.pid, 9)
+    run.ends(1)
+
+
+def test_a_port_in_use_fails_before_joining(ackline, dead_address):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        flags = ["-b", dead_address, "-G", "group", "--metrics", str(taken.getsockname()[1])]
+        run = ackline("consume", *flags, "topic").ends(1)
+    assert "already in use" in run.stderr
+    assert run.stderr.count("\n") == 1

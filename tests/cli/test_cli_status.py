@@ -1,0 +1,151 @@
+"""`ackline status`, against what an independent client sees."""
+
+from contextlib import closing
+
+import pytest
+from kafka import KafkaProducer
+
+from harness import Cluster, Commit, Listener, Witness, fill, produce, wait_for
+from harness.security import PASSWORD, USER
+
+
+@pytest.fixture
+def status(ackline, brokers, group):
+    return lambda *arguments: ackline("status", "-b", brokers, "-G", group, *arguments)
+
+
+def row(topic, committed, end, lag, backlog, blocking=(), partition=0):
+    return {
+        "topic": topic,
+        "partition": partition,
+        "committed": committed,
+        "end": end,
+        "lag": lag,
+        "backlog": backlog,
+        "blocking": list(blocking),
+    }
+
+
+def holding(offsets):
+    return f"""
+        for record in records():
+            if record["offset"] not in {offsets}:
+                say("ack", record)
+    """
+
+
+def test_shows_the_records_in_the_way_without_joining(
+    status, consume, child, brokers, witness, group, topic
+):
+    fill(brokers, topic, 100)
+    run = consume("-v", topic, child(holding([3, 4, 50])).flag)
+    expected = [row(topic, 3, 100, 97, 3, [3, 4, 50])]
+    wait_for(lambda: status("-J", topic).ends().objects(), expected)
+    members, log = witness.members(group), run.stderr
+
+    header, line = status().ends().stdout.decode().splitlines()
+    assert header.split() == [name.upper() for name in expected[0]]
+    assert line.split() == [topic, "0", "3", "100", "97", "3", "3,4,50"]
+    assert line.index("3,4,50") == header.index("BLOCKING")
+    assert witness.members(group) == members
+    assert "revok" not in run.stderr.removeprefix(log)
+
+
+def test_blocking_is_the_first_ten(status, consume, child, brokers, topic):
+    fill(brokers, topic, 100)
+    consume(topic, child(holding("range(0, 100, 2)")).flag)
+    expected = [row(topic, 0, 100, 100, 50, range(0, 20, 2))]
+    wait_for(lambda: status("-J", topic).ends().objects(), expected)
+    assert status(topic).ends().stdout.endswith(b"16,18,...\n")
+
+
+def test_topics_come_from_the_offsets_operands_patterns_or_file(
+    ackline, status, brokers, witness, group, make_topic, tmp_path
+):
+    used, unused = make_topic(2), make_topic()
+    fill(brokers, used, 10, range(2))
+    witness.commit(group, used, {1: Commit(4)})
+    used_rows = [row(used, None, 10, 10, 10), row(used, 4, 10, 6, 6, partition=1)]
+    unused_rows = [row(unused, None, 0, 0, 0)]
+
+    assert status("-J").ends().objects() == used_rows
+    assert status("-J", unused).ends().objects() == unused_rows
+    assert (
+        status("-J", unused, f"^{group}-[0-9]{{1,2}}$").ends().objects() == used_rows + unused_rows
+    )
+    (tmp_path / "app.conf").write_text(f'brokers="{brokers}"; group="{group}"; topics="{unused}";')
+    assert ackline("status", "-J", "--config", "app.conf").ends().objects() == unused_rows
+
+
+def test_nothing_to_show_is_a_failure_that_says_why(status, group, topic):
+    assert f"{group} has no offsets" in status().ends(1).stderr
+    assert "matches ^nothing$" in status("^nothing$").ends(1).stderr
+    run = status("-J", topic, f"{group}-missing").ends(1)
+    assert f"is named {group}-missing" in run.stderr
+    assert run.objects() == [row(topic, None, 0, 0, 0)]
+
+
+def test_records_that_retention_removed_are_lag_but_not_backlog(
+    status, brokers, witness, group, topic
+):
+    fill(brokers, topic, 10)
+    witness.delete_records(topic, before=6)
+    assert status("-J", topic).ends().objects() == [row(topic, None, 10, 4, 4)]
+    witness.commit(group, topic, {0: Commit(2)})
+    run = status("-J").ends()
+    assert run.objects() == [row(topic, 2, 10, 8, 4)]
+    assert "offsets 2 to 5 were removed" in run.stderr
+
+
+def test_an_offset_past_the_end_gives_no_negative_lag(status, witness, group, topic):
+    witness.commit(group, topic, {0: Commit(100)})
+    run = status("-J").ends()
+    assert run.objects() == [row(topic, 100, 0, None, None)]
+    assert "past the end" in run.stderr
+
+
+def test_foreign_metadata_is_ignored_with_a_warning(status, brokers, witness, group, topic):
+    fill(brokers, topic, 10)
+    witness.commit(group, topic, {0: Commit(5, "AQIDBA== \x1b[2J")})
+    run = status("-J").ends()
+    assert run.objects() == [row(topic, 5, 10, 5, 5)]
+    assert run.stderr.count("warning") == 1
+
+
+def test_the_end_stops_at_an_open_transaction(status, brokers, group, topic):
+    produce(brokers, topic, [b"a", b"b"])
+    with closing(KafkaProducer(bootstrap_servers=brokers, transactional_id=group)) as producer:
+        producer.init_transactions()
+        producer.begin_transaction()
+        producer.send(topic, b"open").get()
+        assert status("-J", topic).ends().objects() == [row(topic, None, 2, 2, 2)]
+        producer.abort_transaction()
+
+
+def test_an_unreachable_broker_is_named(ackline, dead_address):
+    run = ackline("status", "-b", dead_address, "-G", "group", "-m", "1").ends(1)
+    assert dead_address in run.stderr
+    assert "refused" in run.stderr
+    assert run.stderr.count("\n") == 1
+
+
+@pytest.mark.slow
+def test_on_a_secured_cluster(ackline):
+    with Cluster(listeners=[Listener("SECURE", "SASL_SSL")]) as cluster:
+        with Witness(cluster.brokers) as witness:
+            witness.create_topic("orders")
+            witness.commit("billing", "orders", {0: Commit(0)})
+
+        def run(command, password, *more):
+            properties = ["security.protocol=SASL_SSL", "sasl.mechanism=PLAIN"]
+            properties += [f"sasl.username={USER}", f"sasl.password={password}"]
+            flags = ["-b", f"127.0.0.1:{cluster.nodes[0].ports['SECURE']}", "-G", "billing"]
+            # A value of several lines, with more properties after it.
+            flags += ["--set", f"kafka=ssl.ca.pem=${{file:{cluster.home}/ca.pem}}"]
+            return ackline(command, *flags, *(f"-X{item}" for item in properties), *more, "orders")
+
+        refused = [run("status", "hunter2"), run("consume", "hunter2", "-e")]
+        assert run("status", PASSWORD, "-J").ends().objects() == [row("orders", 0, 0, 0, 0)]
+        for attempt in refused:
+            assert "password" in attempt.ends(1).stderr
+            assert "hunter2" not in attempt.stderr
