@@ -109,12 +109,7 @@ const char *client_release(struct client *client) {
     return why;
 }
 
-const char *client_fetch(struct client *client, const struct entry *entries, size_t count) {
-    _Static_assert(FETCH_EARLIEST == RD_KAFKA_OFFSET_BEGINNING, "passed through");
-    _Static_assert(FETCH_LATEST == RD_KAFKA_OFFSET_END, "passed through");
-    partition_list *list = list_of(entries, count);
-    const char *why = stop_fetching(client, list, false);
-
+static void redirect_records(struct client *client, const partition_list *list) {
     for (const rd_kafka_topic_partition_t *at = list->elems; at < list->elems + list->cnt; at++) {
         rd_kafka_queue_t *queue =
             rd_kafka_queue_get_partition(client->kafka, at->topic, at->partition);
@@ -122,10 +117,26 @@ const char *client_fetch(struct client *client, const struct entry *entries, siz
             rd_kafka_queue_forward(queue, client->records);
             rd_kafka_queue_destroy(queue);
         }
-        rd_kafka_topic_partition_list_add(client->fetching, at->topic, at->partition);
     }
+}
+
+const char *client_fetch(struct client *client, const struct entry *entries, size_t count) {
+    _Static_assert(FETCH_EARLIEST == RD_KAFKA_OFFSET_BEGINNING, "passed through");
+    _Static_assert(FETCH_LATEST == RD_KAFKA_OFFSET_END, "passed through");
+    partition_list *list = list_of(entries, count);
+    const char *why = stop_fetching(client, list, false);
+    for (const rd_kafka_topic_partition_t *at = list->elems; at < list->elems + list->cnt; at++)
+        rd_kafka_topic_partition_list_add(client->fetching, at->topic, at->partition);
+
+    /* Before, so that no record goes to the control queue. And again after, because stopping a
+     * partition undoes it, in an operation of librdkafka's main thread: asking that thread for
+     * anything waits for what it had queued. */
+    redirect_records(client, list);
     if (!why)
         why = assign(client, list);
+    (void)rd_kafka_rebalance_protocol(client->kafka);
+    redirect_records(client, list);
+
     client->nudge_when_empty = true;
     rd_kafka_topic_partition_list_destroy(list);
     return why;
