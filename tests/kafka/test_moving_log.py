@@ -96,6 +96,7 @@ def test_frontier_follows_the_lowest_open_record_in_every_order_of_acks(
         lowest_open = {p: min(o[turn + 1 :], default=4 * step) for p, o in enumerate(orders)}
         wait_for(lambda: witness.offsets(group, topic), lowest_open)
 
+    consumer.do("clear")
     fill(brokers, topic, 1)
     wait_for(lambda: witness.committed(group, topic), 4 * step + 1)
     assert consumer.delivered() == [*offsets, 4 * step]
@@ -147,7 +148,7 @@ def test_what_is_left_after_the_start_of_the_log_moved_is_delivered(
 
     consumer = consume_to_the_end(start, topic)
     assert consumer.delivered() == list(range(15, 30))
-    assert [event.partition for event in consumer.events("error")] == [0]
+    assert any("2..14" in event.message for event in consumer.events("error"))
     assert witness.lag(group, topic) == 0
 
 
