@@ -73,6 +73,8 @@ const char *ackline_status_text(ackline_status status) {
         return "Kafka error";
     case ACKLINE_ERR_RECORD:
         return "record failed";
+    case ACKLINE_ERR_APPLICATION:
+        return "application error";
     }
     return "unknown status";
 }

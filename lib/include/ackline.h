@@ -4,8 +4,9 @@
  * alone would not tell you what to fix, the call also takes an ackline_error, which may be NULL
  * and is written only on failure.
  *
- * Growth. Structs that the library hands out may gain fields at the end, so arrays of them are
- * arrays of pointers. Enums may gain values: give each switch a default.
+ * Growth. Records, events, policies and their input, and stats may gain fields at the end, so
+ * arrays of them are arrays of pointers. The other structs never change. Enums may gain values:
+ * give each switch a default.
  *
  * Memory. What is marked "free() it" is one block from malloc. */
 #ifndef ACKLINE_H
@@ -31,14 +32,15 @@ extern "C" {
 
 typedef enum ackline_status {
     ACKLINE_OK = 0,
-    ACKLINE_STALE = 1,       /* the ticket was answered, timed out, or outlived its tenure */
-    ACKLINE_STOPPED = 2,     /* the consumer has stopped cleanly; close it */
-    ACKLINE_UNCONFIRMED = 3, /* the broker did not confirm; records may repeat, none is lost */
-    ACKLINE_ERR_CONFIG = 4,  /* a setting is wrong */
-    ACKLINE_ERR_USAGE = 5,   /* the program broke a rule of this header */
-    ACKLINE_ERR_SYSTEM = 6,  /* out of memory, threads or file descriptors */
-    ACKLINE_ERR_KAFKA = 7,   /* the cluster refused us */
-    ACKLINE_ERR_RECORD = 8   /* a record failed for good, and may not be passed over */
+    ACKLINE_STALE = 1,          /* the ticket was answered, timed out, or outlived its tenure */
+    ACKLINE_STOPPED = 2,        /* the consumer has stopped cleanly; close it */
+    ACKLINE_UNCONFIRMED = 3,    /* the broker did not confirm; records may repeat, none is lost */
+    ACKLINE_ERR_CONFIG = 4,     /* a setting is wrong */
+    ACKLINE_ERR_USAGE = 5,      /* the program broke a rule of this header */
+    ACKLINE_ERR_SYSTEM = 6,     /* out of memory, threads or file descriptors */
+    ACKLINE_ERR_KAFKA = 7,      /* the cluster refused us */
+    ACKLINE_ERR_RECORD = 8,     /* a record failed for good, and may not be passed over */
+    ACKLINE_ERR_APPLICATION = 9 /* the program called ackline_fail */
 } ackline_status;
 
 typedef struct ackline_error {
@@ -53,6 +55,8 @@ ACKLINE_API const char *ackline_status_text(ackline_status status);
 
 /* ---- Records ---------------------------------------------------------------------------- */
 
+typedef struct ackline_consumer ackline_consumer;
+
 /* Valid, with all that it points to, until the handler returns or the next ackline_poll. Pass
  * the library's own pointer to ackline_take and ackline_header_at, never a copy. */
 typedef struct ackline_record {
@@ -65,6 +69,7 @@ typedef struct ackline_record {
     size_t key_size;
     const void *value; /* NULL for a tombstone; an empty one is not NULL */
     size_t value_size;
+    ackline_consumer *consumer; /* for answering its ticket */
 } ackline_record;
 
 typedef struct ackline_header {
@@ -98,8 +103,6 @@ typedef enum ackline_level {
     ACKLINE_LEVEL_INFO = 6,
     ACKLINE_LEVEL_DEBUG = 7
 } ackline_level;
-
-typedef struct ackline_consumer ackline_consumer;
 
 /* Valid until the event hook returns. */
 typedef struct ackline_event {
@@ -281,8 +284,12 @@ ACKLINE_API ackline_status ackline_commit(ackline_consumer *consumer);
 ACKLINE_API void ackline_pause(ackline_consumer *consumer, bool paused);
 
 /* Stops delivery, drains, commits and leaves, all within close_ms from now. Any thread or signal
- * handler; does not block. */
+ * handler; does not block. Takes NULL. */
 ACKLINE_API void ackline_stop(ackline_consumer *consumer);
+
+/* Stops likewise, but as a failure: run or poll ends with ERR_APPLICATION and `reason`, unless an
+ * error came first. Any thread, but no signal handler; does not block. */
+ACKLINE_API void ackline_fail(ackline_consumer *consumer, const char *reason);
 
 /* For jobs that end. Delivers no more than `records` different records (0: no limit) and stops
  * once they have settled; with `at_end`, also stops once every assigned partition has settled up
@@ -296,7 +303,8 @@ ACKLINE_API void ackline_stop_when(ackline_consumer *consumer, uint64_t records,
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_close(ackline_consumer *consumer,
                                                           ackline_error *error);
 
-/* Closes the consumer if need be, and frees it. No call may be running or follow. Takes NULL. */
+/* Closes the consumer if need be, and frees it. That is enough after a run, which has reported on
+ * the last commit. No call may be running or follow. Takes NULL. */
 ACKLINE_API void ackline_free(ackline_consumer *consumer);
 
 /* ---- Tickets ---------------------------------------------------------------------------- */

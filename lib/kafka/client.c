@@ -82,7 +82,7 @@ static bool take_event(struct client *client, int timeout_ms) {
     return client->event != NULL;
 }
 
-static bool explain_event(struct client *client, usec now, struct news *news) {
+static bool explain_event(struct client *client, struct news *news) {
     rd_kafka_event_t *event = client->event;
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
@@ -102,7 +102,7 @@ static bool explain_event(struct client *client, usec now, struct news *news) {
             return true;
         }
         return explain_error(client, rd_kafka_event_error(event),
-                             rd_kafka_event_error_string(event), now, news);
+                             rd_kafka_event_error_string(event), news);
     case RD_KAFKA_EVENT_LOG:
         return explain_log(event, news);
     default:
@@ -110,9 +110,9 @@ static bool explain_event(struct client *client, usec now, struct news *news) {
     }
 }
 
-bool client_next_news(struct client *client, usec now, struct news *news) {
+bool client_next_news(struct client *client, struct news *news) {
     while (take_event(client, 0))
-        if (explain_event(client, now, news))
+        if (explain_event(client, news))
             return true;
     return false;
 }

@@ -47,7 +47,7 @@ struct news {
 };
 
 /* Call it often: it is also how the group knows that we are alive. */
-bool client_next_news(struct client *client, usec now, struct news *news);
+bool client_next_news(struct client *client, struct news *news);
 struct partition client_rebalanced(const struct client *client, size_t index);
 
 /* ---- Partitions ------------------------------------------------------------------------- */
@@ -64,7 +64,7 @@ const char *client_release(struct client *client);
 struct message *client_next_message(struct client *client);
 
 /* Frees the message. False if it is not worth telling. */
-bool client_explain(struct client *client, struct message *message, usec now, struct news *news);
+bool client_explain(struct client *client, struct message *message, struct news *news);
 
 /* Tells the client that this much has left its prefetch queue. */
 void client_consumed(struct client *client, struct load load);
@@ -90,8 +90,8 @@ const char *client_read_stored(struct client *client, const struct entry *entrie
 /* Known from the first client_read_stored on, and valid until the client is closed. */
 const char *client_cluster_id(struct client *client);
 
-/* Whether the member is between two generations, when a commit does harm. */
-bool client_is_joining(const struct client *client);
+/* Between two generations a commit does harm. NEVER means until `wake_fd` is written. */
+usec client_commits_held_until(const struct client *client);
 
 /* Returns NULL, and NEWS_COMMITTED follows; or why nothing was sent. */
 const char *client_commit(struct client *client, const struct entry *entries, size_t count);

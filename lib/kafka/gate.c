@@ -2,7 +2,16 @@
 
 #include <sys/eventfd.h>
 
-enum { JOIN_GROUP = 11, HEARTBEAT = 12, SYNC_GROUP = 14, CONSUMER_GROUP_HEARTBEAT = 68 };
+/* Time for librdkafka to act on a response, also on a busy machine. */
+#define OMEN_HOLD (15 * MILLISECOND)
+
+enum {
+    METADATA = 3,
+    JOIN_GROUP = 11,
+    HEARTBEAT = 12,
+    SYNC_GROUP = 14,
+    CONSUMER_GROUP_HEARTBEAT = 68
+};
 
 static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char *broker,
                                       int32_t broker_id, int16_t api, int16_t version, int32_t id,
@@ -25,6 +34,8 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
     struct gate *gate = context;
     if (!error && (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT))
         gate->answers++;
+    if (api == HEARTBEAT || api == METADATA)
+        gate->last_omen = clock_now();
     if (!error && api == SYNC_GROUP) {
         gate->closed = false;
         (void)eventfd_write(gate->wake_fd, 1);
@@ -46,6 +57,15 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
     gate->wake_fd = wake_fd;
     return !rd_kafka_conf_interceptor_add_on_new(conf, "ackline", on_new, gate);
+}
+
+/* We see a join only once it is sent, and a commit made just before that is queued behind it. Joins
+ * follow hard on a heartbeat's or a metadata response, so where that commit would cost the
+ * assignment, commits wait a moment after each. */
+usec gate_opens_at(const struct gate *gate, bool cooperative) {
+    if (gate->closed)
+        return NEVER;
+    return cooperative && rd_kafka_version() < 0x020a0000 ? gate->last_omen + OMEN_HOLD : 0;
 }
 
 void gate_revoke_applied(struct gate *gate) {

@@ -5,6 +5,8 @@
 #ifndef ACKLINE_KAFKA_GATE_H
 #define ACKLINE_KAFKA_GATE_H
 
+#include "kafka/clock.h"
+
 #include <librdkafka/rdkafka.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -16,9 +18,12 @@ struct gate {
     atomic_bool ever_joined, ever_synced;
     atomic_bool expects_assignment;
     atomic_uint_fast64_t answers; /* heartbeats answered */
+    _Atomic usec last_omen;       /* the last response that may be followed by a join */
 };
 
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
+
+usec gate_opens_at(const struct gate *gate, bool cooperative);
 
 /* A join follows every revoke, and a commit could slip in before we saw it leave. */
 void gate_revoke_applied(struct gate *gate);

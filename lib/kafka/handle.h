@@ -52,7 +52,7 @@ void take_rebalance(struct client *client, struct news *news);
 void take_commit_result(const struct client *client, struct news *news);
 
 /* trouble.c. False if it is not worth telling. */
-bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text, usec now,
+bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text,
                    struct news *news);
 bool explain_log(rd_kafka_event_t *event, struct news *news);
 

@@ -11,8 +11,8 @@ const char *client_cluster_id(struct client *client) {
     return client->cluster_id ? client->cluster_id : "";
 }
 
-/* The admin call for this does not block, but on old librdkafkas it can abort the process when the
- * coordinator moves. */
+/* The admin call for this would not block, but it can abort the process if the coordinator's
+ * connection drops. */
 const char *client_read_stored(struct client *client, const struct entry *entries, size_t count,
                                void (*found)(const struct stored *stored, void *context),
                                void *context) {
@@ -41,8 +41,8 @@ const char *client_read_stored(struct client *client, const struct entry *entrie
     return worst ? rd_kafka_err2str(worst) : NULL;
 }
 
-bool client_is_joining(const struct client *client) {
-    return client->gate.closed;
+usec client_commits_held_until(const struct client *client) {
+    return gate_opens_at(&client->gate, client->cooperative);
 }
 
 const char *client_commit(struct client *client, const struct entry *entries, size_t count) {

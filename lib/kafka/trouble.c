@@ -17,11 +17,12 @@ static bool tell(struct news *news, enum news_type type, const char *text, const
     return true;
 }
 
-static bool explain_login(struct client *client, const char *text, usec now, struct news *news) {
+static bool explain_login(struct client *client, const char *text, struct news *news) {
     /* A connection that drops during the login is reported under the same code. */
     if (strstr(text, "transport failure") || strstr(text, "Timed out"))
         return tell(news, NEWS_REPORT, text, "trying again");
 
+    usec now = clock_now();
     if (!client->refused_since || client->answers_then != client->gate.answers) {
         client->refused_since = now;
         client->answers_then = client->gate.answers;
@@ -35,7 +36,8 @@ static bool explain_login(struct client *client, const char *text, usec now, str
                           : "check sasl.mechanism and the credentials");
 }
 
-static bool explain_all_down(struct client *client, usec now, struct news *news) {
+static bool explain_all_down(struct client *client, struct news *news) {
+    usec now = clock_now();
     if (client->all_down_at && now - client->all_down_at < ALL_DOWN_INTERVAL)
         return false;
     client->all_down_at = now;
@@ -57,21 +59,22 @@ static bool explain_fatal(struct client *client, struct news *news) {
                     : "");
 }
 
-bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text, usec now,
+bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text,
                    struct news *news) {
     news->code = code;
-    switch (code) {
-    case RD_KAFKA_RESP_ERR__FATAL:
+    /* A fatal error comes under the code of its cause, so the handle has to be asked. */
+    if (rd_kafka_fatal_error(client->kafka, NULL, 0))
         return explain_fatal(client, news);
+    switch (code) {
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
     case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED:
-        return explain_login(client, text, now, news);
+        return explain_login(client, text, news);
     case RD_KAFKA_RESP_ERR__SSL:
         if (!client->ever_assigned && strstr(text, "certificate verify failed"))
             return tell(news, NEWS_FATAL, text, "check ssl.ca.location and the broker's name");
         return tell(news, NEWS_REPORT, text, "");
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
-        return explain_all_down(client, now, news);
+        return explain_all_down(client, news);
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
         return tell(news, NEWS_FATAL, text, "grant this user Read on the topic and the group");
@@ -94,7 +97,7 @@ bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *
     }
 }
 
-bool client_explain(struct client *client, struct message *message, usec now, struct news *news) {
+bool client_explain(struct client *client, struct message *message, struct news *news) {
     const rd_kafka_message_t *error = (const rd_kafka_message_t *)message;
     line_format(client->topic, sizeof client->topic, "%s",
                 error->rkt ? rd_kafka_topic_name(error->rkt) : "");
@@ -109,7 +112,7 @@ bool client_explain(struct client *client, struct message *message, usec now, st
     } else {
         line_format(client->why, sizeof client->why, "%s [%d]: %s", client->topic,
                     (int)error->partition, rd_kafka_message_errstr(error));
-        worth_telling = explain_error(client, error->err, client->why, now, news);
+        worth_telling = explain_error(client, error->err, client->why, news);
     }
     message_free(message);
     return worth_telling;

@@ -147,6 +147,13 @@ void ackline_stop(ackline_consumer *consumer) {
     errno = saved;
 }
 
+void ackline_fail(ackline_consumer *consumer, const char *reason) {
+    turn_begin(consumer);
+    core_fail(consumer->core, ACKLINE_ERR_APPLICATION, "%s",
+              reason ? reason : "the program failed");
+    turn_end(consumer);
+}
+
 void ackline_stop_when(ackline_consumer *consumer, uint64_t records, bool at_end) {
     turn_begin(consumer);
     core_stop_when(consumer->core, records, at_end);

@@ -4,6 +4,7 @@
 
 #include "config/profile.h"
 #include "core/core.h"
+#include "kafka/clock.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,7 +20,6 @@ enum engine_stage {
 /* What the application sees of a delivery. */
 struct handout {
     ackline_record record; /* first, so that ackline_take can find the rest */
-    struct ackline_consumer *consumer;
     struct delivery delivery;
     atomic_bool taken;
 };
@@ -71,7 +71,6 @@ struct ackline_consumer {
 };
 
 /* turn.c: a turn at the core. Ending one wakes whoever now has something to do. */
-usec clock_now(void);
 void turn_begin(ackline_consumer *consumer);
 void turn_end(ackline_consumer *consumer);
 void turn_wait(ackline_consumer *consumer, pthread_cond_t *condition, usec deadline);

@@ -11,7 +11,7 @@
 
 static void listen_to_kafka(struct engine *engine) {
     ackline_consumer *consumer = engine->consumer;
-    for (struct news news; client_next_news(engine->client, clock_now(), &news);) {
+    for (struct news news; client_next_news(engine->client, &news);) {
         turn_begin(consumer);
         take_news(engine, &news);
         turn_end(consumer);
@@ -37,17 +37,20 @@ static void refresh_log_ends(struct engine *engine, usec now) {
     }
 }
 
-static void act(struct engine *engine) {
+/* Returns when there is more to do. */
+static usec act(struct engine *engine) {
     if (engine->astray && !engine->revoking) {
         engine->astray = false;
         struct action again = core_positions(engine->core);
         perform(engine, &again);
     }
     for (;;) {
-        core_hold_commits(engine->core, client_is_joining(engine->client));
+        usec held_until = client_commits_held_until(engine->client);
+        bool held = held_until && held_until > clock_now();
+        core_hold_commits(engine->core, held);
         struct action action = core_step(engine->core);
         if (action.type == ACTION_NONE)
-            return;
+            return min64(core_wake_time(engine->core), held ? held_until : NEVER);
         perform(engine, &action);
     }
 }
@@ -64,12 +67,12 @@ static bool run_once(struct engine *engine) {
     bool more = feed_records(engine);
     usec now = clock_now();
     refresh_log_ends(engine, now);
-    act(engine);
+    usec next = act(engine);
     more |= engine->head_moved;
     engine->head_moved = false;
 
     bool stopped = core_stopped(engine->core);
-    usec until = more || stopped ? 0 : min64(core_wake_time(engine->core), now + LONGEST_SLEEP);
+    usec until = more || stopped ? 0 : min64(next, now + LONGEST_SLEEP);
     consumer->engine_sleeps_until = until;
     turn_end(consumer);
 

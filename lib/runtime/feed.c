@@ -82,7 +82,7 @@ static int64_t feed_run(struct engine *engine) {
 
 static void feed_other(struct engine *engine) {
     struct news news;
-    if (client_explain(engine->client, engine->next, clock_now(), &news))
+    if (client_explain(engine->client, engine->next, &news))
         take_news(engine, &news);
     engine->next = NULL;
 }

@@ -7,7 +7,7 @@
 /* Outside the lock: a payload that is handed out is never moved or freed. */
 void handout_present(struct handout *handout, ackline_consumer *consumer) {
     const struct delivery *delivery = &handout->delivery;
-    handout->consumer = consumer;
+    handout->record.consumer = consumer;
     handout->record.topic = delivery->partition.topic;
     handout->record.partition = delivery->partition.number;
     handout->record.attempt = delivery->attempt;
@@ -25,9 +25,9 @@ ackline_ticket ackline_take(const ackline_record *record) {
 bool ackline_header_at(const ackline_record *record, size_t index, ackline_header *header) {
     const struct handout *handout = (const struct handout *)record;
     /* After an ack timeout, two handlers can have the same message. */
-    pthread_mutex_lock(&handout->consumer->lock);
+    pthread_mutex_lock(&record->consumer->lock);
     bool found = message_header(handout->delivery.payload, index, header);
-    pthread_mutex_unlock(&handout->consumer->lock);
+    pthread_mutex_unlock(&record->consumer->lock);
     return found;
 }
 

@@ -9,12 +9,6 @@
 
 #define FREE_CHUNK 512
 
-usec clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
-}
-
 static struct timespec to_timespec(usec time) {
     return (struct timespec){.tv_sec = time / SECOND, .tv_nsec = time % SECOND * 1000};
 }
