@@ -1,6 +1,5 @@
 """Fixtures for every Python suite. Each test has its own topics and group on one shared broker."""
 
-import json
 import os
 import re
 import uuid
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import Driver, Witness
+from harness.builds import FIRST_WITH_KIP_848, librdkafka_version
 from harness.shared import SharedBroker, shared_brokers
 
 BUILD = Path(os.environ.get("ACKLINE_BUILD", Path(__file__).parents[1] / "build/plain")).resolve()
@@ -33,15 +33,9 @@ def pytest_configure_node(node):
     node.workerinput["broker_address"] = node.config.stash[BROKER_ADDRESS]
 
 
-def librdkafka_version():
-    dependencies = json.loads((BUILD / "meson-info/intro-dependencies.json").read_text())
-    version = next(found["version"] for found in dependencies if found["name"] == "rdkafka")
-    return tuple(map(int, re.findall(r"\d+", version)))
-
-
 def pytest_collection_modifyitems(config, items):
     too_new = [item for item in items if item.get_closest_marker("kip848")]
-    if too_new and librdkafka_version() < (2, 12):
+    if too_new and librdkafka_version(BUILD) < FIRST_WITH_KIP_848:
         config.hook.pytest_deselected(items=too_new)
         items[:] = [item for item in items if item not in too_new]
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)

@@ -82,7 +82,7 @@ static ackline_verdict handle(const ackline_record *record, void *state) {
 
 static ackline_verdict handle_batch(const ackline_record *const *records, size_t count,
                                     void *state) {
-    journal_batch(count);
+    journal_batch(count, worker_number);
     for (size_t i = 0; i < count; i++)
         handle(records[i], state);
     return ACKLINE_DONE;

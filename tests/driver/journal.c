@@ -49,9 +49,9 @@ void journal_write(const char *kind, const char *format, ...) {
     free(fields);
 }
 
-void journal_batch(size_t count) {
+void journal_batch(size_t count, unsigned worker) {
     if (!quiet)
-        journal_write("batch", "%zu", count);
+        journal_write("batch", "%zu\t%u", count, worker);
 }
 
 static const char *hex(char text[HEX_SIZE], const unsigned char *bytes, size_t size) {

@@ -14,7 +14,7 @@ void journal_be_quiet(void);
 
 __attribute__((format(printf, 2, 3))) void journal_write(const char *kind, const char *format, ...);
 
-void journal_batch(size_t count);
+void journal_batch(size_t count, unsigned worker);
 void journal_delivery(const ackline_record *record, unsigned worker);
 void journal_answer(const ackline_record *record, const char *verb, ackline_ticket ticket);
 void journal_event(const ackline_event *event);

@@ -75,6 +75,7 @@ class Journal:
     def __init__(self, path: Path):
         self.path = path
         self.batches: list[int] = []
+        self.batch_starts: dict[int, list[float]] = {}  # by worker
         self.deliveries: list[Delivery] = []
         self.answers: list[Answer] = []
         self.events: list[Event] = []
@@ -105,6 +106,7 @@ class Journal:
             self.answers.append(Answer(time, *place, sys.intern(f[3]), int(f[4])))
         elif kind == "batch":
             self.batches.append(int(f[0]))
+            self.batch_starts.setdefault(int(f[1]), []).append(time)
         elif kind == "event":
             about = f[2], int(f[3]), int(f[4]), int(f[5]), int(f[6])
             self.events.append(Event(time, EVENT_TYPES[int(f[0])], int(f[1]), *about, f[7]))

@@ -1,0 +1,1 @@
+"""Harms real consumers and a replicated cluster, then judges what they did."""

@@ -1,0 +1,126 @@
+"""All that the judge may look at. Times are seconds on time.monotonic's clock."""
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kafka import KafkaConsumer, TopicPartition
+
+from chaos.proxy import Straggler
+from checkpoint import reader
+from harness import Witness, wait_until
+from harness.guarantees import Place
+
+TOPIC = "chaos"
+
+
+class Stored(NamedTuple):
+    """A commit of one partition that the broker accepted."""
+
+    time: float
+    partition: int
+    offset: int
+    ranges: Sequence[tuple[int, int]] | None = ()  # None if the metadata is unreadable
+
+    def covers(self, offset: int) -> bool:
+        return offset < self.offset or any(a <= offset < b for a, b in self.ranges or ())
+
+    def covered_from(self, start: int) -> Iterator[int]:
+        for a, b in ((start, self.offset), *(self.ranges or ())):
+            yield from range(max(a, start), b)
+
+
+@dataclass
+class Life:
+    """One consumer process."""
+
+    name: str  # its client.id
+    journal: Path
+    config: dict[str, Any]
+    setup: str = ""  # the rest of what it was started with, for a person to read
+    stopped_at: float | None = None  # when it got SIGTERM
+    killed_at: float | None = None
+    exit_status: int | None = None
+    output: str = ""
+
+
+@dataclass
+class Group:
+    name: str
+    lives: list[Life] = field(default_factory=list)
+    commits: list[Stored] = field(default_factory=list)
+    dead_letters: dict[Place, float] = field(default_factory=dict)  # when each was first stored
+
+
+@dataclass
+class Evidence:
+    groups: list[Group]
+    keys: dict[int, list[bytes | None]] = field(default_factory=dict)  # the log, by partition
+    faults: list[tuple[float, str, str]] = field(default_factory=list)  # time, kind and target
+    stragglers: list[Straggler] = field(default_factory=list)
+    hangs: list[str] = field(default_factory=list)
+
+
+def _scan(witness: Witness, topic: str) -> Iterator[Any]:
+    """As Witness.read, but with timestamps, and for a topic of any size."""
+    ends = {TopicPartition(topic, partition): end for partition, end in witness.ends(topic).items()}
+    options = {"fetch_max_wait_ms": 50, "enable_auto_commit": False}
+    with closing(KafkaConsumer(bootstrap_servers=witness.brokers, **options)) as consumer:
+        consumer.assign(list(ends))
+        consumer.seek_to_beginning()
+        while any(consumer.position(place) < end for place, end in ends.items()):
+            batches = wait_until(lambda: consumer.poll(100, max_records=10_000), f"more of {topic}")
+            for batch in batches.values():
+                yield from batch
+
+
+def _commit(value: bytes) -> tuple[int, str, int]:
+    """The offset, metadata and time in an OffsetCommitValue."""
+    version, offset, _leader_epoch = struct.unpack_from(">hqi", value)
+    if version == 3:
+        length, at = int.from_bytes(value[14:16], "big"), 16
+    elif version == 4 and value[14] < 0x80:  # a varint, one more than the length
+        length, at = value[14] - 1, 15
+    elif version == 4:
+        length, at = (value[14] & 0x7F | value[15] << 7) - 1, 16
+    else:
+        raise ValueError(f"the broker wrote a commit in version {version}")
+    (time_ms,) = struct.unpack_from(">q", value, at + length)
+    return offset, value[at : at + length].decode(), time_ms
+
+
+def read_commits(witness: Witness, groups: Iterable[Group], epoch: float) -> None:
+    """From Kafka's own offsets topic. `epoch` is the wall time at which our clock read 0."""
+
+    def key_start(group: Group) -> bytes:
+        names = (group.name.encode(), TOPIC.encode())
+        return b"\0\1" + b"".join(struct.pack(">h", len(name)) + name for name in names)
+
+    by_key = {key_start(group): group for group in groups}
+    cluster_id = witness.cluster_id()
+    for record in _scan(witness, "__consumer_offsets"):
+        if group := by_key.get(record.key[:-4]):
+            partition = int.from_bytes(record.key[-4:], "big")
+            offset, metadata, time_ms = _commit(record.value)
+            ranges = reader.read(cluster_id, TOPIC, partition, offset, metadata)
+            group.commits.append(Stored(time_ms / 1000 - epoch, partition, offset, ranges))
+
+
+def read_dead_letters(witness: Witness, group: Group, epoch: float) -> None:
+    for record in _scan(witness, f"{group.name}-dlt"):
+        headers = dict(record.headers)
+        partition = int.from_bytes(headers["kafka_dlt-original-partition"], "big")
+        offset = int.from_bytes(headers["kafka_dlt-original-offset"], "big")
+        group.dead_letters.setdefault((partition, offset), record.timestamp / 1000 - epoch)
+
+
+def read_keys(witness: Witness) -> dict[int, list[bytes | None]]:
+    keys: dict[int, list[bytes | None]] = {}
+    for record in _scan(witness, TOPIC):
+        log = keys.setdefault(record.partition, [])
+        assert record.offset == len(log), "the judge counts on a log with no gaps"
+        log.append(record.key)
+    return keys

@@ -1,0 +1,261 @@
+"""Checks the guarantees against the handlers' journals and what Kafka stored."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from math import inf
+
+from chaos.evidence import Evidence, Group, Life, Stored
+from chaos.proxy import JOIN_GROUP, OFFSET_COMMIT
+from chaos.tenures import Tenure, tenures_of
+from harness.guarantees import Place
+from harness.journal import Delivery, End, Journal, Status
+
+CLOCKS_APART = 0.005  # the broker's times are whole milliseconds on another clock
+SCHEDULING = 2.0  # what a busy machine may add to close_ms
+STRAGGLER_LANDS = 5.0
+ABANDONED_COMMIT_LANDS = 30.0
+
+
+@dataclass
+class Verdict:
+    violations: dict[str, list[str]] = field(default_factory=dict)  # by guarantee
+    figures: Counter[str] = field(default_factory=Counter)
+
+
+class Trial:
+    """One group. Each check yields its violations."""
+
+    def __init__(self, evidence: Evidence, group: Group, figures: Counter[str]):
+        self._evidence = evidence
+        self._group = group
+        self._figures = figures
+        self._tenures: list[Tenure] = []
+        self._strays: list[str] = []
+        self._ends: dict[str, End | None] = {}
+        self._confirmations: list[tuple[str, float, Place]] = []
+        self._settled: dict[Place, float] = dict(group.dead_letters)  # when first
+        self._rejected: set[Place] = set()
+        for life in group.lives:
+            self._read(life)
+
+        self._commits: dict[int, list[Stored]] = defaultdict(list)
+        self._covered: dict[Place, float] = {}  # when first
+        frontiers: Counter[int] = Counter()
+        for commit in group.commits:
+            self._commits[commit.partition].append(commit)
+            for offset in commit.covered_from(frontiers[commit.partition]):
+                self._covered.setdefault((commit.partition, offset), commit.time)
+            frontiers[commit.partition] = max(frontiers[commit.partition], commit.offset)
+
+        delivered = [(d.partition, d.offset) for t in self._tenures for d in _first_attempts(t)]
+        figures["consumer processes"] += len(group.lives)
+        figures["tenures"] += len(self._tenures)
+        figures["tenures lost or given up"] += sum(t.abandoned < inf for t in self._tenures)
+        figures["records settled, summed over the groups"] += len(self._settled)
+        figures["of them dead-lettered"] += len(group.dead_letters)
+        figures["repeated in a later tenure"] += len(delivered) - len(set(delivered))
+        figures["commits of a partition"] += len(group.commits)
+        figures["of them with a checkpoint"] += sum(bool(c.ranges) for c in group.commits)
+
+    def _read(self, life: Life) -> None:
+        journal = Journal(life.journal).read()
+        tenures, strays = tenures_of(life, journal)
+        self._tenures += tenures
+        self._strays += [f"{life.name} was never assigned {delivery}" for delivery in strays]
+        self._ends[life.name] = journal.end
+        confirmed = (event for event in journal.events if event.type == "confirmed")
+        self._confirmations += [(life.name, e.time, (e.partition, e.offset)) for e in confirmed]
+        for answer in journal.answers:
+            place = answer.partition, answer.offset
+            if answer.verb == "ack":
+                self._settled[place] = min(self._settled.get(place, inf), answer.time)
+            elif answer.verb == "reject":
+                self._rejected.add(place)
+
+    def _straggled(self, api: int, time: float) -> bool:
+        return any(
+            straggler.api == api
+            and straggler.client.startswith(self._group.name)
+            and -CLOCKS_APART <= time - straggler.time <= STRAGGLER_LANDS
+            for straggler in self._evidence.stragglers
+        )
+
+    def _is_late(self, commit: Stored) -> bool:
+        """The exception to no-regress and no-repeat: from a dropped connection, or ended tenure."""
+        if self._straggled(OFFSET_COMMIT, commit.time):
+            return True
+        return any(
+            tenure.partition == commit.partition
+            and -SCHEDULING <= commit.time - tenure.abandoned <= ABANDONED_COMMIT_LANDS
+            and all(
+                self._settled.get((commit.partition, offset), inf) <= tenure.abandoned
+                for offset in commit.covered_from(max(tenure.start_offset, 0))
+            )
+            for tenure in self._tenures
+        )
+
+    def no_loss(self) -> Iterator[str]:
+        for place, time in self._covered.items():
+            settled = self._settled.get(place, inf)
+            if settled > time + CLOCKS_APART:
+                yield f"{place} was committed at {time:.3f} and settled at {settled:.3f}"
+        for place in self._group.dead_letters.keys() - self._rejected:
+            yield f"{place} was dead-lettered though no handler rejected it"
+        stored: dict[Place, float] = {}
+        for commit in self._group.commits:
+            stored.setdefault((commit.partition, commit.offset), commit.time)
+        for name, time, place in self._confirmations:
+            if stored.get(place, inf) > time + CLOCKS_APART:
+                yield f"{name} was told at {time:.3f} that {place} is confirmed, and it was not"
+
+    def no_regress(self) -> Iterator[str]:
+        yield from (f"unreadable: {c}" for c in self._group.commits if c.ranges is None)
+        for commits in self._commits.values():
+            for before, after in pairwise(commits):
+                if all(map(after.covers, before.covered_from(after.offset))):
+                    continue
+                if self._is_late(after):
+                    self._figures["late commits that set the stored state back"] += 1
+                else:
+                    yield f"{before} was followed by {after}"
+
+    def _inheritance(self, tenure: Tenure) -> Stored | None:
+        commits = self._commits[tenure.partition]
+        index = bisect_right(commits, tenure.began - CLOCKS_APART, key=lambda c: c.time)
+        return commits[index - 1] if index else None
+
+    def no_repeat(self) -> Iterator[str]:
+        yield from self._strays
+        for tenure in self._tenures:
+            times_out = tenure.life.config["retry.ack_timeout_ms"]
+            attempts = Counter((d.offset, d.attempt) for d in tenure.deliveries)
+            yield from (f"{tenure}: {a} came twice" for a, count in attempts.items() if count > 1)
+            for delivery in tenure.deliveries:
+                if not times_out and delivery.time > tenure.acks.get(delivery.offset, inf):
+                    yield f"{tenure}: {delivery.offset} came again after its ack"
+
+            inherited = self._inheritance(tenure)
+            again = [
+                d.offset for d in tenure.deliveries if inherited and inherited.covers(d.offset)
+            ]
+            if again and inherited and self._is_late(inherited):
+                self._figures["tenures that began before a late commit landed"] += 1
+            elif again:
+                yield f"{tenure} got {again[:10]} in spite of {inherited}"
+
+    def bounded_replay(self) -> Iterator[str]:
+        """A record is stored before it is confirmed, so this count is never above the true one."""
+        steps: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        for tenure in self._tenures:
+            for delivery in _first_attempts(tenure):
+                stored = self._covered.get((tenure.partition, delivery.offset), inf)
+                until = min(stored - CLOCKS_APART, tenure.ended)
+                if until > delivery.time:
+                    steps[tenure.life.name] += [(delivery.time, 1), (until, -1)]
+        for life in self._group.lives:
+            bound = life.config["commit.max_replay"]
+            most = max(accumulate(step for _, step in sorted(steps[life.name])), default=0)
+            self._figures["processes that filled their replay bound"] += 0 < bound == most
+            if 0 < bound < most:
+                yield f"{life.name} had {most} records unconfirmed, with a bound of {bound}"
+
+    def key_order(self) -> Iterator[str]:
+        previous: dict[Place, int] = {}
+        for partition, keys in self._evidence.keys.items():
+            last: dict[bytes | None, int] = {}
+            for offset, key in enumerate(keys):
+                previous[partition, offset], last[key] = last.get(key, -1), offset
+
+        for tenure in self._tenures:
+            if tenure.life.config["delivery.order"] != "key":
+                continue
+            # A record that came in this tenure must also settle in it, whatever happened before.
+            came = {delivery.offset for delivery in tenure.deliveries}
+            for delivery in tenure.deliveries:
+                self._figures["deliveries checked for key order"] += 1
+                before = previous.get((tenure.partition, delivery.offset), -1)
+                place = tenure.partition, before
+                settled = self._settled.get(place, inf) if before >= 0 else 0
+                if before in came and place not in self._group.dead_letters:
+                    settled = tenure.acks.get(before, inf)
+                if settled > delivery.time + CLOCKS_APART * (place in self._group.dead_letters):
+                    yield f"{tenure}: {delivery.offset} came before {before} had settled"
+
+    def partition_order(self) -> Iterator[str]:
+        """An attempt that times out lets the next record go, so that is left out."""
+        for tenure in self._tenures:
+            config = tenure.life.config
+            if config["delivery.order"] == "partition" and not config["retry.ack_timeout_ms"]:
+                for first, second in pairwise(_first_attempts(tenure)):
+                    if second.offset < first.offset:
+                        yield f"{tenure}: {second.offset} came after {first.offset}"
+
+    def no_crash(self) -> Iterator[str]:
+        for life in self._group.lives:
+            end = self._ends[life.name]
+            killed = life.killed_at is not None and life.exit_status == -9
+            if life.output or not (killed or (end and life.exit_status in (0, 1))):
+                yield f"{life.name} exited with {life.exit_status}: {life.output[:500]}"
+            elif end and "group.instance.id" in end.message and self._was_usurped(end):
+                self._figures["static members fenced by a late request to join"] += 1
+            elif end and (life.stopped_at is None or end.status not in _CLEAN):
+                yield f"{life.name} ended by itself: {end}"
+
+    def _was_usurped(self, end: End) -> bool:
+        """A dead process's JoinGroup that arrives late takes the instance id from the live one."""
+        return any(self._straggled(JOIN_GROUP, end.time - ago) for ago in range(0, 30, 5))
+
+    def clean_stop(self) -> Iterator[str]:
+        for life in self._group.lives:
+            if life.stopped_at is None:
+                continue
+            end = self._ends[life.name]
+            took = end.time - life.stopped_at if end else inf
+            if not end or life.killed_at or took > life.config["close_ms"] / 1000 + SCHEDULING:
+                yield f"{life.name} took {took:.1f} s to close, or did not exit"
+                continue
+            self._figures["stops"] += 1
+            slowest = max(self._figures["ms for the slowest stop"], round(took * 1000))
+            self._figures["ms for the slowest stop"] = slowest
+            if end.status or end.close_status:
+                self._figures["stops that reported the last commit unconfirmed"] += 1
+            elif not life.config["retry.ack_timeout_ms"]:
+                yield from self._left_uncommitted(life, life.stopped_at, end)
+
+    def _left_uncommitted(self, life: Life, stopped_at: float, end: End) -> Iterator[str]:
+        for tenure in self._tenures:
+            if tenure.life is life and tenure.ended > stopped_at and tenure.abandoned == inf:
+                for offset, time in tenure.acks.items():
+                    stored = self._covered.get((tenure.partition, offset), inf)
+                    if time < stopped_at and stored > end.time + CLOCKS_APART:
+                        yield f"{tenure} closed with OK, and {offset} acked but not committed"
+
+    def live(self) -> Iterator[str]:
+        for partition, keys in self._evidence.keys.items():
+            last = self._commits[partition][-1:]
+            if [(commit.offset, list(commit.ranges or ())) for commit in last] != [(len(keys), [])]:
+                yield f"partition {partition} ends at {len(keys)}, and its last commit is {last}"
+
+
+_CLEAN = (Status.OK, Status.UNCONFIRMED)
+
+
+def _first_attempts(tenure: Tenure) -> list[Delivery]:
+    return [delivery for delivery in tenure.deliveries if delivery.attempt == 1]
+
+
+def judge(evidence: Evidence) -> Verdict:
+    verdict = Verdict({"live": list(evidence.hangs)} if evidence.hangs else {})
+    for group in evidence.groups:
+        trial = Trial(evidence, group, verdict.figures)
+        checks = [trial.no_loss, trial.no_regress, trial.no_repeat, trial.bounded_replay]
+        checks += [trial.key_order, trial.partition_order]
+        checks += [trial.no_crash, trial.clean_stop, trial.live]
+        for check in checks:
+            for violation in check():
+                guarantee = check.__name__.replace("_", "-")
+                verdict.violations.setdefault(guarantee, []).append(f"{group.name}: {violation}")
+    return verdict

@@ -1,0 +1,169 @@
+"""One run: a cluster, steady production, faults with a calm now and then, and the evidence."""
+
+import random
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from chaos import faults
+from chaos.evidence import TOPIC, Evidence, Group, read_commits, read_dead_letters, read_keys
+from chaos.members import PROTOCOLS, Member, speaks
+from chaos.proxy import Proxy
+from harness import Cluster, Listener, Witness, spawn, wait_until
+
+PARTITIONS = 6
+KEYS = 120
+RECORDS_PER_SECOND = 100
+MEMBERS_PER_GROUP = 2
+
+# A consumer that hangs would sooner or later be killed by a fault, and the hang go unseen.
+SECONDS_BETWEEN_CALMS = 150
+SECONDS_TO_CATCH_UP = 120
+
+_PROXIED = "PROXIED"
+_BROKER = {
+    "broker.heartbeat.interval.ms": 500,
+    "broker.session.timeout.ms": 5000,
+    "leader.imbalance.check.interval.seconds": 20,
+    # The judge reads every commit, and compaction leaves the active segment alone.
+    "offsets.topic.segment.bytes": 2**31 - 1,
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    builds: Sequence[Path]
+    seconds: float
+    seed: int
+    seconds_between_faults: float = 4
+
+
+@contextmanager
+def _producing(brokers: str, seed: int) -> Iterator[None]:
+    kcat = ["kcat", "-P", "-q", "-E", "-F", "/dev/null", "-b", brokers, "-t", TOPIC, "-K:"]
+    kcat += ["-X", "enable.idempotence=true", "-X", "linger.ms=100"]
+    process = spawn(kcat, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
+    enough = threading.Event()
+    dice = random.Random(seed)
+
+    def write() -> None:
+        assert process.stdin
+        with process.stdin:
+            while not enough.wait(0.25):
+                keys = (dice.randrange(KEYS) for _ in range(RECORDS_PER_SECOND // 4))
+                process.stdin.write(b"".join(b"k%d:%030d\n" % (key, key) for key in keys))
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            yield
+            enough.set()
+            writing.result()
+            process.wait(SECONDS_TO_CATCH_UP)
+        finally:
+            enough.set()
+            process.kill()
+
+
+def _rage(
+    stage: faults.Stage, deck: Iterator[faults.Fault], dice: random.Random, plan: Plan, until: float
+) -> None:
+    """Starts faults, which overlap, and returns when all are undone."""
+    stage.calm.clear()
+    with ThreadPoolExecutor(32) as pool:
+        running = []
+        try:
+            while time.monotonic() < until:
+                running.append(pool.submit(next(deck), stage, random.Random(dice.random())))
+                time.sleep(plan.seconds_between_faults * dice.uniform(0.1, 1.9))
+        finally:
+            stage.calm.set()
+        for fault in running:
+            fault.result()
+
+
+def _catch_up(stage: faults.Stage, evidence: Evidence, say: Callable[[str], None]) -> None:
+    """With no fault at work, each group must commit all that is in the log now."""
+    with Witness(stage.cluster.brokers) as witness:
+        ends = witness.ends(TOPIC)
+        behind = {group.name: ends for group in evidence.groups}
+
+        def caught_up() -> bool:
+            for member in stage.members:
+                member.revive()
+            for name in list(behind):
+                behind[name] = witness.offsets(name, TOPIC)
+                if all(behind[name].get(partition, -1) >= end for partition, end in ends.items()):
+                    del behind[name]
+            if behind:
+                time.sleep(0.3)
+            return not behind
+
+        try:
+            began = time.monotonic()
+            wait_until(caught_up, "the groups to catch up", SECONDS_TO_CATCH_UP)
+            say(f"{time.monotonic():.3f} calm: caught up in {time.monotonic() - began:.0f} s")
+        except AssertionError as error:
+            lives = [member.life.name for member in stage.members]
+            evidence.hangs.append(f"{error} with {ends}; they are at {behind}; running: {lives}")
+            say(evidence.hangs[-1])
+
+
+def _kill_all(members: Sequence[Member]) -> None:
+    for member in members:
+        member.driver.kill()
+
+
+def run(plan: Plan, home: Path, say: Callable[[str], None]) -> Evidence:
+    """The journals go into `home`."""
+    protocols = [name for name in PROTOCOLS if any(speaks(build, name) for build in plan.builds)]
+    evidence = Evidence([Group(name) for name in protocols])
+    epoch = time.time() - time.monotonic()
+
+    def note(kind: str, target: str) -> None:
+        evidence.faults.append((time.monotonic(), kind, target))
+        say(f"{time.monotonic():.3f} fault {len(evidence.faults)}: {kind}: {target}")
+
+    with ExitStack() as stack:
+        cluster = stack.enter_context(Cluster(3, _BROKER, [Listener(_PROXIED, proxied=True)]))
+        routes = {n.id: (n.advertised_ports[_PROXIED], n.ports[_PROXIED]) for n in cluster.nodes}
+        proxy = stack.enter_context(Proxy(routes))
+        with Witness(cluster.brokers) as witness:
+            witness.create_topic(TOPIC, PARTITIONS)
+            for name in protocols:
+                witness.create_topic(f"{name}-dlt", 1, {"message.timestamp.type": "LogAppendTime"})
+
+        members = [
+            Member(group, number, cluster.brokers_at(_PROXIED), plan.builds, home, plan.seed)
+            for group in evidence.groups
+            for number in range(MEMBERS_PER_GROUP)
+        ]
+        stack.callback(_kill_all, members)
+        stage = faults.Stage(cluster, proxy, members, note)
+        dice = random.Random(plan.seed)
+        deck = faults.deal(random.Random(plan.seed))
+
+        with _producing(cluster.brokers, plan.seed):
+            _catch_up(stage, evidence, say)
+            end = time.monotonic() + plan.seconds
+            while time.monotonic() < end:
+                _rage(stage, deck, dice, plan, min(time.monotonic() + SECONDS_BETWEEN_CALMS, end))
+                if time.monotonic() < end:
+                    _catch_up(stage, evidence, say)
+        _catch_up(stage, evidence, say)
+        with ThreadPoolExecutor(len(members)) as pool:
+            list(pool.map(Member.stop, members))
+
+        say("reading the evidence")
+        evidence.stragglers = proxy.stragglers
+        with Witness(cluster.brokers) as witness:
+            evidence.keys = read_keys(witness)
+            read_commits(witness, evidence.groups, epoch)
+            for group in evidence.groups:
+                read_dead_letters(witness, group, epoch)
+    return evidence

@@ -1,0 +1,22 @@
+"""A short round of `./dev chaos`."""
+
+import random
+
+import pytest
+
+from chaos import storm
+from chaos.judge import judge
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_a_short_storm_breaks_no_guarantee(build, tmp_path):
+    plan = storm.Plan([build], seconds=20, seed=random.randrange(10**6), seconds_between_faults=1)
+    print(plan)
+    evidence = storm.run(plan, tmp_path, print)
+    verdict = judge(evidence)
+
+    assert not verdict.violations
+    assert len({kind for _, kind, _ in evidence.faults}) >= 8
+    assert verdict.figures["of them with a checkpoint"] > 0
+    assert verdict.figures["of them dead-lettered"] > 0
