@@ -5,8 +5,12 @@
 /* Time for librdkafka to act on a response, also on a busy machine. */
 #define OMEN_HOLD (15 * MILLISECOND)
 
+/* librdkafka keeps joins a second apart; the rest is margin. */
+#define JOIN_INTERVAL (1200 * MILLISECOND)
+
 enum {
     METADATA = 3,
+    OFFSET_COMMIT = 8,
     JOIN_GROUP = 11,
     HEARTBEAT = 12,
     SYNC_GROUP = 14,
@@ -18,11 +22,22 @@ static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char 
                                       size_t size, void *context) {
     (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size;
     struct gate *gate = context;
-    if (api == JOIN_GROUP)
+    if (api == JOIN_GROUP) {
         gate->closed = gate->expects_assignment = gate->ever_joined = true;
-    else if (api == SYNC_GROUP)
+        gate->join_sent_at = clock_now();
+    } else if (api == SYNC_GROUP) {
         gate->ever_synced = true;
+    } else if (api == OFFSET_COMMIT) {
+        gate->commit_sent_at = clock_now();
+    }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+/* A heartbeat's response asks for a join, and a metadata response lets one go ahead. A join that
+ * was put off for coming too soon leaves when anything next wakes librdkafka's main thread. */
+static bool may_start_join(const struct gate *gate, int16_t api) {
+    return api == HEARTBEAT || api == METADATA ||
+           (api == OFFSET_COMMIT && gate->commit_sent_at < gate->join_sent_at + JOIN_INTERVAL);
 }
 
 static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char *broker,
@@ -34,7 +49,7 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
     struct gate *gate = context;
     if (!error && (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT))
         gate->answers++;
-    if (api == HEARTBEAT || api == METADATA)
+    if (may_start_join(gate, api))
         gate->last_omen = clock_now();
     if (!error && api == SYNC_GROUP) {
         gate->closed = false;
@@ -59,9 +74,8 @@ bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
     return !rd_kafka_conf_interceptor_add_on_new(conf, "ackline", on_new, gate);
 }
 
-/* We see a join only once it is sent, and a commit made just before that is queued behind it. Joins
- * follow hard on a heartbeat's or a metadata response, so where that commit would cost the
- * assignment, commits wait a moment after each. */
+/* We see a join only once it is sent, and a commit made just before that is queued behind it. Where
+ * that would cost the assignment, commits wait a moment after any response that may start one. */
 usec gate_opens_at(const struct gate *gate, bool cooperative) {
     if (gate->closed)
         return NEVER;

@@ -18,7 +18,8 @@ struct gate {
     atomic_bool ever_joined, ever_synced;
     atomic_bool expects_assignment;
     atomic_uint_fast64_t answers; /* heartbeats answered */
-    _Atomic usec last_omen;       /* the last response that may be followed by a join */
+    _Atomic usec join_sent_at, commit_sent_at;
+    _Atomic usec last_omen; /* the last response that may be followed by a join */
 };
 
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
