@@ -87,6 +87,8 @@ void core_dead_lettered(struct core *core, ackline_ticket ticket, enum letter_re
         try_again(core, record, why);
         break;
     case LETTER_REFUSED_FOR_GOOD:
+        if (core->failure)
+            break;
         core_fail(core, ACKLINE_ERR_RECORD,
                   PARTITION_FORMAT ": cannot dead-letter the record at offset %" PRId64
                                    " (%s): it stays uncommitted; fix the topic and restart",

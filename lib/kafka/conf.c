@@ -40,8 +40,8 @@ static const struct preset producer_defaults[] = {
     {"socket.nagle.disable", "true"},
     /* What is too large is for the broker to say. */
     {"message.max.bytes", "1000000000"},
-    /* A batch over the topic's limit is refused whole, so only a letter on its own may be large. */
-    {"batch.size", "16384"},
+    /* A broker refuses a batch whole, which would blame letters that the topic could take. */
+    {"batch.num.messages", "1"},
     /* The core tries again for ever; these decide how soon the operator hears of trouble. */
     {"message.timeout.ms", "20000"},
     {"topic.metadata.propagation.max.ms", "2000"},

@@ -1,15 +1,13 @@
 #include "kafka/producer.h"
 
+#include "config/topics.h"
 #include "kafka/conf.h"
 #include "kafka/handle.h"
 #include "kafka/letter_headers.h"
 #include "kafka/message.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define TOPIC_NAME_MAX 249
 
 struct producer {
     const struct profile *profile;
@@ -17,6 +15,7 @@ struct producer {
     rd_kafka_queue_t *queue;
     rd_kafka_event_t *reports; /* being read */
     struct link pending;
+    struct topic_name checked; /* the last that was found safe */
 };
 
 /* What a delivery report leads back to: a ticket need not fit in a pointer. */
@@ -62,20 +61,16 @@ void producer_close(struct producer *producer) {
     free(producer);
 }
 
-/* False if the name would be too long. */
-static bool name_topic(char name[TOPIC_NAME_MAX + 2], const char *pattern, const char *source) {
-    static const char placeholder[] = "{topic}";
-    size_t length = 0;
-    while (*pattern && length <= TOPIC_NAME_MAX) {
-        if (strncmp(pattern, placeholder, strlen(placeholder)) == 0) {
-            length += (size_t)snprintf(name + length, TOPIC_NAME_MAX + 2 - length, "%s", source);
-            pattern += strlen(placeholder);
-        } else {
-            name[length++] = *pattern++;
-            name[length] = '\0';
-        }
-    }
-    return length <= TOPIC_NAME_MAX;
+/* The config has checked all but topics that only a pattern finds. A letter that we consumed would
+ * fail again, into a further topic each time. */
+static bool can_write_to(struct producer *producer, const struct topic_name *topic) {
+    if (strcmp(topic->text, producer->checked.text) == 0)
+        return true;
+    for (size_t i = 0; i < producer->profile->topic_count; i++)
+        if (topic_find_match(producer->profile->topics[i], topic, 1))
+            return false;
+    producer->checked = *topic;
+    return true;
 }
 
 /* Whether waiting is no use. */
@@ -137,11 +132,14 @@ static rd_kafka_resp_err_t produce(struct producer *producer, const char *topic,
 
 bool producer_send(struct producer *producer, const struct dead_letter *letter,
                    struct receipt *receipt) {
-    char topic[TOPIC_NAME_MAX + 2] = "";
-    /* Dead letters written to their own source would be consumed again, for ever. */
-    if (!name_topic(topic, producer->profile->dead_letter_topic, letter->source.topic) ||
-        strcmp(topic, letter->source.topic) == 0) {
-        write_receipt(receipt, letter->ticket, topic, RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION);
+    struct topic_name name = {""};
+    const char *topic = name.text;
+    if (!topic_fill(producer->profile->dead_letter_topic, letter->source.topic, name.text) ||
+        !can_write_to(producer, &name)) {
+        *receipt = (struct receipt){.ticket = letter->ticket, .result = LETTER_REFUSED_FOR_GOOD};
+        line_format(receipt->text, sizeof receipt->text,
+                    "retry.dead_letter_topic gives a name that is too long, or that this consumer "
+                    "subscribes to");
         return false;
     }
 
