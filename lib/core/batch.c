@@ -153,19 +153,6 @@ void core_return(struct core *core, const struct delivery *delivery) {
     record_unpin(core, record);
 }
 
-void core_end_batch(struct core *core, struct batch *batch) {
-    if (!batch->open)
-        return;
-    end_turn(batch);
-    batch->open = false;
-    core->dispatch.open_batches--;
-    core->dispatch.full_is_news = true;
-    schedule_ask(core, ACKLINE_POLICY_BATCH_ENDED);
-    batch_check_full(core);
-    if (core->intake.blocked && !dispatch_next(core))
-        wake(core);
-}
-
 /* Whether only an answer can get delivery going again. */
 static bool is_full(struct core *core) {
     int64_t limit = core->settings.delivery.max_in_flight;
@@ -181,10 +168,31 @@ static bool is_full(struct core *core) {
            (core->stop_at_end && all_received(core));
 }
 
-void batch_check_full(struct core *core) {
+static void check_full(struct core *core) {
     bool tickets_held = core->stats.in_flight > (uint64_t)core->dispatch.in_handlers;
     if (core->takes_events && core->dispatch.full_is_news && tickets_held && is_full(core)) {
         core->dispatch.full_is_news = false;
         core->full_event = true;
     }
+}
+
+void core_end_batch(struct core *core, struct batch *batch) {
+    if (!batch->open)
+        return;
+    end_turn(batch);
+    batch->open = false;
+    core->dispatch.open_batches--;
+    core->dispatch.full_is_news = true;
+    schedule_ask(core, ACKLINE_POLICY_BATCH_ENDED);
+    check_full(core);
+    if (core->intake.blocked && !dispatch_next(core))
+        wake(core);
+}
+
+void batch_step(struct core *core) {
+    /* Puts back the time at which a batch that is being gathered must go. Left to the caller's own
+     * question, it would look like news after every step, and the engine would never sleep. */
+    if (batch_is_gathering(core))
+        (void)core_batch_ready(core);
+    check_full(core);
 }

@@ -166,6 +166,6 @@ struct action core_step(struct core *core) {
     }
 
     stall_step(core);
-    batch_check_full(core);
+    batch_step(core);
     return action;
 }

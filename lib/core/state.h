@@ -269,7 +269,7 @@ bool dispatch_bound_is_full(const struct core *core);
 /* batch.c */
 bool batch_is_gathering(struct core *core);
 bool batch_wanted(const struct core *core);
-void batch_check_full(struct core *core);
+void batch_step(struct core *core);
 
 /* answer.c */
 struct record *answerable(struct core *core, ackline_ticket ticket);
