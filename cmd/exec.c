@@ -294,5 +294,6 @@ void exec_end(struct exchange *exchange) {
     int64_t left_ms = exchange->options.close_ms - stop_age_ms();
     child_end(&exchange->child, left_ms < PATIENCE_MS ? left_ms : PATIENCE_MS);
     buffer_free(&exchange->lines);
+    held_free(&exchange->held);
     free(exchange);
 }
