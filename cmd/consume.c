@@ -121,10 +121,11 @@ static bool needs_an_operator(int32_t kafka_error) {
 
 static void on_event(const ackline_event *event, void *context) {
     const struct options *options = context;
-    bool fatal = options->at_end && needs_an_operator(event->kafka_error);
-    report(fatal ? ACKLINE_LEVEL_ERROR : event->level, "%s", event->message);
-    if (fatal)
+    report(event->level, "%s", event->message);
+    if (options->at_end && needs_an_operator(event->kafka_error) && !stop_has_failed()) {
+        report(ACKLINE_LEVEL_ERROR, "giving up, since -e cannot reach the end");
         stop_as_failed();
+    }
 }
 
 /* In a pipeline the terminal belongs to the last command. */

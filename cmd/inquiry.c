@@ -123,6 +123,8 @@ static rd_kafka_event_t *list_offsets(struct inquiry *inquiry, const char *group
     rd_kafka_AdminOptions_t *options =
         rd_kafka_AdminOptions_new(inquiry->client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS);
     rd_kafka_AdminOptions_set_request_timeout(options, inquiry->timeout_ms, NULL, 0);
+    /* Without this, a coordinator that has just taken over answers from before the last commit. */
+    rd_kafka_error_destroy(rd_kafka_AdminOptions_set_require_stable_offsets(options, true));
     rd_kafka_ListConsumerGroupOffsets_t *request =
         rd_kafka_ListConsumerGroupOffsets_new(group, partitions);
     rd_kafka_ListConsumerGroupOffsets(inquiry->client, &request, 1, options, queue);

@@ -91,14 +91,14 @@ void progress_draw(const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
 
-    /* A line that wraps cannot be erased. */
+    /* A line that wraps cannot be erased. The blanks set off what a child logs after it. */
     struct winsize window = {0};
-    bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    int width = measured ? window.ws_col - 1 : 79;
+    bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 3;
+    int width = (measured ? window.ws_col : 80) - 3;
 
     pthread_mutex_lock(&lock);
     if (!progress_hidden) {
-        fprintf(stderr, ERASE_LINE "%.*s\r", width, line);
+        fprintf(stderr, ERASE_LINE "%.*s  ", width, line);
         progress_drawn = true;
     }
     pthread_mutex_unlock(&lock);

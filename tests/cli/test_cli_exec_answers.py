@@ -3,9 +3,7 @@
 import pytest
 
 from harness import fill, produce, wait_for, wait_until
-from tool import ENDLESS_DRAIN, POLICIES
-
-ACK_ALL = 'for record in records(): say("ack", record)'
+from tool import ACK_ALL, ENDLESS_DRAIN, POLICIES, SED_ACK
 
 
 @pytest.fixture
@@ -198,7 +196,7 @@ def test_a_child_may_leave_once_it_has_answered_the_count(consume, child, witnes
 
 
 def test_a_shell_loop_is_enough(consume, witness, group, ten):
-    consume("-e", ten, "--exec", r"""sed -u 's/.*"id":"\([^"]*\)".*/ack \1/'""").ends()
+    consume("-e", ten, "--exec", SED_ACK).ends()
     assert witness.committed(group, ten) == 10
 
 

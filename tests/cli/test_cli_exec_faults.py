@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import fill, wait_for, wait_until
-from tool import ENDLESS_DRAIN, is_running
+from tool import ENDLESS_DRAIN, SED_ACK, is_running
 
 BRISK = {"drain_ms": 300, "stall_ms": 300}
 
@@ -174,7 +174,7 @@ def test_grandchildren_do_not_outlive_a_clean_end(consume, topic, tmp_path):
 @pytest.mark.slow
 def test_answers_stuck_in_the_childs_buffer_get_a_hint(consume, brokers, witness, group, topic):
     fill(brokers, topic, 3)
-    run = consume(topic, "--exec", r"""sed 's/.*"id":"\([^"]*\)".*/ack \1/'""")
+    run = consume(topic, "--exec", SED_ACK.replace(" -u", ""))
     run.wait_for_stderr("flush its stdout")
     run.stop().ends()
     assert witness.committed(group, topic) == 3

@@ -8,8 +8,7 @@ import subprocess
 import pytest
 
 from harness import Record, produce
-
-ACK_ALL = 'for record in records(): say("ack", record)'
+from tool import ACK_ALL
 
 TEXT = [
     Record(b"plain", b"key", [("trace", b"1"), ("trace", b"2"), ("empty", b"")]),

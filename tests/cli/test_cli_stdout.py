@@ -12,8 +12,8 @@ import termios
 
 import pytest
 
-from harness import fill, produce, wait_for, wait_until
-from tool import ENDLESS_DRAIN, POLICIES, Run, read_terminal
+from harness import Cluster, Witness, fill, produce, wait_for, wait_until
+from tool import ENDLESS_DRAIN, POLICIES, SED_ACK, Run, read_terminal, settings
 
 LINE = 100  # with its newline, so a pipe never fills at the end of one
 PIPE = subprocess.PIPE
@@ -90,6 +90,24 @@ def test_an_unreachable_broker_is_named_and_a_signal_still_ends_it(ackline, dead
     run = ackline("consume", "-b", dead_address, "-G", "group", "topic")
     run.wait_for_stderr(dead_address)
     run.stop().ends()
+
+
+@pytest.mark.slow
+def test_an_unconfirmed_last_commit_is_a_failure(ackline, tmp_path):
+    acks = tmp_path / "acks"
+    acks.touch()
+    with Cluster() as cluster:
+        with Witness(cluster.brokers) as witness:
+            witness.create_topic("orders")
+        produce(cluster.brokers, "orders", [b"a"])
+        flags = ["-b", cluster.brokers, "orders"]
+        flags += settings({"commit.policy": "COUNT", "commit.idle_ms": 0, "close_ms": 1000})
+        printing = ackline("consume", "-G", "stdout", *flags)
+        feeding = ackline("consume", "-G", "exec", *flags, "--exec", f"{SED_ACK} | tee acks")
+        wait_until(lambda: printing.stdout and acks.read_text(), "both")
+        cluster.nodes[0].freeze()
+        for run in (printing.stop(), feeding.stop()):
+            assert "unconfirmed" in run.ends(1).stderr
 
 
 @pytest.mark.parametrize("policy", POLICIES)

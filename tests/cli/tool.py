@@ -16,6 +16,10 @@ POLICIES = ["RECORD", "BATCH", "TIME", "COUNT", "COUNT_TIME", "MANUAL", "MANUAL_
 # Longer than any test waits. With it, a test fails if the tool sits out the drain.
 ENDLESS_DRAIN = {"drain_ms": 600_000}
 
+# Two children that ack everything: one for the shell, and one for the `child` fixture.
+SED_ACK = r"""sed -u 's/.*"id":"\([^"]*\)".*/ack \1/'"""
+ACK_ALL = 'for record in records(): say("ack", record)'
+
 
 class Run:
     def __init__(self, command: Sequence[str | Path], stem: Path, **options: Any):
