@@ -19,12 +19,17 @@ struct tenure *core_receiver(const struct core *core, struct partition partition
     return tenure && tenure->phase == PHASE_ACTIVE ? tenure : NULL;
 }
 
+/* The queue's head has moved on, or the window has changed under it. */
+static void unblock(struct intake *intake) {
+    intake->head = NULL;
+    intake->blocked = false;
+}
+
 void intake_divide(struct core *core) {
     struct intake *intake = &core->intake;
     struct load limit = {core->settings.window.records, core->settings.window.bytes};
     window_divide(&intake->window, limit, core->tenure_count);
-    intake->head = NULL;
-    intake->blocked = false;
+    unblock(intake);
     intake->paused_count = intake->quiet_count = 0;
     FOR_EACH_TENURE (core, tenure) {
         window_restore(&intake->window, tenure->held);
@@ -155,8 +160,7 @@ void core_end_of_partition(struct core *core, struct tenure *tenure, int64_t off
         dispatch_offer_all(core);
     }
     tenure->log_end = max64(tenure->log_end, offset);
-    if (tenure == core->intake.head)
-        core->intake.head = NULL;
+    unblock(&core->intake);
     if (core->stop_at_end)
         wake(core);
 }
@@ -227,8 +231,7 @@ bool intake_step(struct core *core, struct action *action) {
         head->paused = true;
         head->paused_at = core->now;
         intake->paused_count++;
-        intake->blocked = false;
-        intake->head = NULL;
+        unblock(intake);
         *action = single_action(core, ACTION_PAUSE, head);
         return true;
     }
