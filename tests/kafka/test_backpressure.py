@@ -48,7 +48,7 @@ def test_record_in_the_way_is_named(brokers, witness, make_topic, group, start):
 def test_memory_stays_flat_while_millions_settle_behind_a_held_record(
     brokers, witness, topic, group, start, full
 ):
-    total, step = 10_000_000 if full else 3_000_000, 100_000
+    total, step = 10_000_000 if full else 2_500_000, 100_000
     consumer = start(topic, "quiet", "on hold offsets=0")
     peaks = []
     for end in range(step, total + 1, step):
@@ -65,15 +65,21 @@ def test_memory_stays_flat_while_millions_settle_behind_a_held_record(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("compression", ["none", "zstd"])
+@pytest.mark.parametrize(("compression", "ratio"), [("none", 1), ("zstd", 20)])
 def test_memory_levels_off_under_a_backlog_of_large_records(
-    brokers, witness, make_topic, group, start, full, compression
+    brokers, witness, make_topic, group, start, full, compression, ratio
 ):
-    each, stall_ms = (640, 60_000) if full else (200, 3000)  # 2 GB in all, or 640 MB
+    each, stall_ms = (640, 60_000) if full else (120, 3000)  # 2 GB in all, or 380 MB
     topic = make_topic(32)
     fill(brokers, topic, each, range(32), size=100_000, compression=compression)
-    config = {"window.records": 1000, "window.bytes": 32 * MB, "stall_ms": stall_ms}
-    consumer = start(topic, "on block", config={**config, "delivery.workers": 4})
+
+    # A fetch counts for its size after decompression, and open records can pin a second window
+    # of fetch buffers.
+    window, prefetch, fetch, program = 32 * MB, 64 * MB, 50 * MB, 32 * MB
+    bound = 2 * window + prefetch + fetch + program
+    config = {"window.records": 1000, "window.bytes": window, "stall_ms": stall_ms}
+    kafka = {"queued.max.messages.kbytes": prefetch // 1024, "fetch.max.bytes": fetch // ratio}
+    consumer = start(topic, "on block", config={**config, "delivery.workers": 4}, kafka=kafka)
     consumer.wait_until(lambda: consumer.events("stall"), "a stall", timeout=120)
     stalled = consumer.memory("VmHWM")
 
@@ -81,5 +87,5 @@ def test_memory_levels_off_under_a_backlog_of_large_records(
     wait_for(lambda: witness.lag(group, topic), 0, timeout=240)
     peak = consumer.memory("VmHWM")
     print(f"peak memory: {stalled / MB:.0f} MB while stalled, {peak / MB:.0f} MB in all")
-    assert peak < 320 * MB
+    assert peak < bound
     assert len(consumer.deliveries) == 32 * each

@@ -89,7 +89,7 @@ def test_twenty_kills_each_repeat_no_more_than_the_bound(
     brokers, witness, make_topic, group, start, bound
 ):
     topic = make_topic(4)
-    stretch = max(bound * 3 // 2, 200)
+    stretch = bound * 3 // 2 + 50
     # Three of the policies never commit with these settings, which leaves it all to the bound.
     config = {"commit.count": NEVER, "commit.time_ms": NEVER, "commit.idle_ms": 0}
     config |= {"commit.mode": "batched", "commit.max_replay": bound, "delivery.workers": 2}
