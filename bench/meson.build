@@ -1,0 +1,20 @@
+# The C side of ./dev bench, which builds the target bench-programs. The tests run them too.
+bench_dependencies = [rdkafka, threads, cc.find_library('dl', required: false)]
+bench_common = static_library(
+  'bench-common',
+  files('programs/client.c', 'programs/common.c', 'programs/meter.c'),
+  dependencies: bench_dependencies,
+  build_by_default: false,
+)
+
+bench_programs = []
+foreach name : ['ackline', 'fill', 'librdkafka', 'mock', 'proxy', 'round_trip', 'sink', 'sleepers']
+  bench_programs += executable(
+    'bench-' + name.replace('_', '-'),
+    'programs' / name + '.c',
+    link_with: bench_common,
+    dependencies: bench_dependencies + (name == 'ackline' ? [ackline_dep] : []),
+    build_by_default: check.found(),
+  )
+endforeach
+alias_target('bench-programs', bench_programs)
