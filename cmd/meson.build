@@ -16,6 +16,9 @@ if get_option('b_sanitize') == 'none'
   mimalloc = cc.find_library('mimalloc', required: get_option('mimalloc'))
 endif
 
+# ThreadSanitizer needs help to see librdkafka's threads.
+under_tsan = get_option('b_sanitize').contains('thread')
+
 tool = executable(
   'ackline',
   base_sources,
@@ -45,6 +48,8 @@ tool = executable(
     'ticker.c',
     microhttpd.found() ? 'metrics.c' : 'metrics_absent.c',
   ),
+  under_tsan ? files('../tests/support/tsan.c') : [],
+  export_dynamic: under_tsan,
   dependencies: [
     mimalloc,
     ackline_dep,

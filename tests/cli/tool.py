@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -46,7 +47,7 @@ class Run:
     def ends(self, status: int = 0) -> "Run":
         __tracebackhide__ = True
         assert self.process.wait(PATIENCE) == status, self.stderr[-4000:]
-        assert "Sanitizer" not in self.stderr, self.stderr[-8000:]
+        assert not re.search("Sanitizer|runtime error:", self.stderr), self.stderr[-8000:]
         return self
 
     def stop(self, number: int = signal.SIGTERM) -> "Run":
