@@ -62,6 +62,7 @@ class Evidence:
     faults: list[tuple[float, str, str]] = field(default_factory=list)  # time, kind and target
     stragglers: list[Straggler] = field(default_factory=list)
     hangs: list[str] = field(default_factory=list)
+    mishaps: list[str] = field(default_factory=list)  # of the run's own tools
 
 
 def _scan(witness: Witness, topic: str) -> Iterator[Any]:

@@ -248,7 +248,8 @@ def _first_attempts(tenure: Tenure) -> list[Delivery]:
 
 
 def judge(evidence: Evidence) -> Verdict:
-    verdict = Verdict({"live": list(evidence.hangs)} if evidence.hangs else {})
+    known = {"live": evidence.hangs, "the run itself": evidence.mishaps}
+    verdict = Verdict({name: list(texts) for name, texts in known.items() if texts})
     for group in evidence.groups:
         trial = Trial(evidence, group, verdict.figures)
         checks = [trial.no_loss, trial.no_regress, trial.no_repeat, trial.bounded_replay]

@@ -4,6 +4,7 @@ import random
 import subprocess
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -44,30 +45,37 @@ class Plan:
 
 
 @contextmanager
-def _producing(brokers: str, seed: int) -> Iterator[None]:
-    kcat = ["kcat", "-P", "-q", "-E", "-F", "/dev/null", "-b", brokers, "-t", TOPIC, "-K:"]
-    kcat += ["-X", "enable.idempotence=true", "-X", "linger.ms=100"]
-    process = spawn(kcat, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
+def _producing(brokers: str, seed: int, say: Callable[[str], None]) -> Iterator[None]:
+    """The judge reads the log itself, so it is no matter if the producer drops or repeats some."""
+    kcat = ["kcat", "-P", "-F", "/dev/null", "-b", brokers, "-t", TOPIC, "-K:"]
+    kcat += ["-X", "acks=all", "-X", "linger.ms=100"]
     enough = threading.Event()
     dice = random.Random(seed)
 
     def write() -> None:
-        assert process.stdin
-        with process.stdin:
-            while not enough.wait(0.25):
-                keys = (dice.randrange(KEYS) for _ in range(RECORDS_PER_SECOND // 4))
-                process.stdin.write(b"".join(b"k%d:%030d\n" % (key, key) for key in keys))
+        # kcat gives up when every broker that it has a connection to has gone.
+        while not enough.is_set():
+            process = spawn(kcat, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
+            assert process.stdin
+            try:
+                with process.stdin:
+                    while not enough.wait(0.25):
+                        keys = (dice.randrange(KEYS) for _ in range(RECORDS_PER_SECOND // 4))
+                        process.stdin.write(b"".join(b"k%d:%030d\n" % (k, k) for k in keys))
+                process.wait(SECONDS_TO_CATCH_UP)
+            except (BrokenPipeError, subprocess.TimeoutExpired):
+                say(f"{time.monotonic():.3f} the producer gave up")
+            finally:
+                process.kill()
+                process.wait()
 
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(write)
         try:
             yield
-            enough.set()
-            writing.result()
-            process.wait(SECONDS_TO_CATCH_UP)
         finally:
             enough.set()
-            process.kill()
+        writing.result()
 
 
 def _rage(
@@ -107,7 +115,10 @@ def _catch_up(stage: faults.Stage, evidence: Evidence, say: Callable[[str], None
         try:
             began = time.monotonic()
             wait_until(caught_up, "the groups to catch up", SECONDS_TO_CATCH_UP)
-            say(f"{time.monotonic():.3f} calm: caught up in {time.monotonic() - began:.0f} s")
+            now = time.monotonic()
+            say(
+                f"{now:.3f} calm: caught up with {sum(ends.values())} records in {now - began:.0f} s"
+            )
         except AssertionError as error:
             lives = [member.life.name for member in stage.members]
             evidence.hangs.append(f"{error} with {ends}; they are at {behind}; running: {lives}")
@@ -148,13 +159,19 @@ def run(plan: Plan, home: Path, say: Callable[[str], None]) -> Evidence:
         dice = random.Random(plan.seed)
         deck = faults.deal(random.Random(plan.seed))
 
-        with _producing(cluster.brokers, plan.seed):
+        with _producing(cluster.brokers, plan.seed, say):
             _catch_up(stage, evidence, say)
             end = time.monotonic() + plan.seconds
             while time.monotonic() < end:
-                _rage(stage, deck, dice, plan, min(time.monotonic() + SECONDS_BETWEEN_CALMS, end))
-                if time.monotonic() < end:
-                    _catch_up(stage, evidence, say)
+                until = min(time.monotonic() + SECONDS_BETWEEN_CALMS, end)
+                try:
+                    _rage(stage, deck, dice, plan, until)
+                    if time.monotonic() < end:
+                        _catch_up(stage, evidence, say)
+                except Exception:
+                    # It fails the run, but what has been gathered is still worth judging.
+                    evidence.mishaps.append(traceback.format_exc())
+                    say(evidence.mishaps[-1])
         _catch_up(stage, evidence, say)
         with ThreadPoolExecutor(len(members)) as pool:
             list(pool.map(Member.stop, members))

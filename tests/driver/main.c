@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "held.h"
 #include "journal.h"
+#include "oauth.h"
 #include "words.h"
 
 #include <pthread.h>
@@ -46,6 +47,8 @@ static ackline_status set_up(struct driver *driver, ackline_config *config, char
         driver->flush_on_full = true;
     } else if (accept_word(&line, "flush-on revoke")) {
         driver->flush_on_revoke = true;
+    } else if (accept_word(&line, "oauth")) {
+        oauth_install(config, line);
     } else if (accept_word(&line, "quiet")) {
         journal_be_quiet();
     } else if (!rules_edit(line)) {

@@ -5,7 +5,8 @@ executable(
   'held.c',
   'journal.c',
   'main.c',
+  'oauth.c',
   'rules.c',
   'words.c',
-  dependencies: [ackline_dep, threads, tsan_dep],
+  dependencies: [ackline_dep, rdkafka, threads, tsan_dep],
 )
