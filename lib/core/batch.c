@@ -45,7 +45,8 @@ static bool stop_is_pending(const struct core *core, const struct tenure *tenure
 
 bool core_batch_ready(struct core *core) {
     struct tenure *tenure = dispatch_is_open(core) ? dispatch_next(core) : NULL;
-    if (!tenure || stop_is_pending(core, tenure))
+    /* Looking can fill the replay bound, and in sync mode the commit for that comes first. */
+    if (!tenure || stop_is_pending(core, tenure) || !dispatch_is_open(core))
         return false;
     if (core->draining || !could_grow(core))
         return true;

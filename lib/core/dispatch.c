@@ -31,8 +31,9 @@ static void place_fresh(struct core *core, struct tenure *tenure) {
     struct record *record = tenure->fresh;
     tenure->fresh = ledger_next(&tenure->ledger, record);
     tenure->places++;
-    core->dispatch.places++;
     core->dispatch.quota--;
+    if (++core->dispatch.places == core->settings.commit.max_replay)
+        schedule_review(core);
     if (!record->key_hash || keys_join(&core->keys, record)) {
         ready_push(&tenure->ready, record);
     } else {
