@@ -113,7 +113,10 @@ ackline_status conf_start(rd_kafka_conf_t *conf, rd_kafka_type_t type, rd_kafka_
     char why[512];
     *kafka = rd_kafka_new(type, conf, why, sizeof why);
     if (!*kafka) {
-        rd_kafka_conf_destroy(conf);
+        /* Older librdkafkas have freed the conf's interceptors by now, and would free them again.
+         * There the conf is leaked, once for each open that fails. */
+        if (rd_kafka_version() >= 0x020e0100)
+            rd_kafka_conf_destroy(conf);
         return error_set(error, strstr(why, "thread") ? ACKLINE_ERR_SYSTEM : ACKLINE_ERR_CONFIG,
                          "librdkafka cannot start the %s: %s",
                          type == RD_KAFKA_PRODUCER ? "dead-letter producer" : "consumer", why);
