@@ -1,0 +1,20 @@
+story = static_library('story', 'story.c', dependencies: suite_dep)
+core_tests = {
+  'commits': [],
+  'delivery': [],
+  'ledger': [],
+  'policies': [],
+  'retries': [],
+  'structures': [],
+  'tickets': ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup'],
+}
+foreach name, link_args : core_tests
+  program = executable(
+    'core-' + name,
+    'test_@0@.c'.format(name),
+    link_with: story,
+    link_args: link_args,
+    dependencies: suite_dep,
+  )
+  test('core-' + name, program, suite: 'core', timeout: 300)
+endforeach

@@ -1,0 +1,312 @@
+#include "story.h"
+
+#include "core/keys.h"
+#include "policy/policy.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct settings settings;
+struct core *core;
+bool takes_events;
+struct asked asked;
+int failing_reads;
+
+static usec now = START;
+static ackline_snapshot *snapshot;
+static char log_text[1 << 16];
+static char text[1 << 16];
+static int64_t payloads_held;
+
+static struct {
+    int64_t position;
+    ackline_ticket *tickets;
+    int64_t capacity;
+} logs[MOST_PARTITIONS];
+
+static void say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Appends to `text`, as far as it fits. */
+static void say(const char *format, ...) {
+    size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, sizeof text - used, format, arguments);
+    va_end(arguments);
+}
+
+static void use_defaults(void) {
+    settings = (struct settings){
+        .commit = {policy_batch, MODE_BATCHED, .count = 1000, .time_ms = 5000, .timeout_ms = 30000,
+                   .metadata_bytes = 4096},
+        .batch = {.records = 500},
+        .delivery = {.workers = 1, .order = ORDER_PARTITION},
+        .window = {.records = 50000, .bytes = 64 << 20},
+        .retry = {.max_attempts = 5, .backoff_ms = 1000, .max_backoff_ms = 60000},
+        .drain_ms = 10000,
+        .close_ms = 25000,
+        .stall_ms = 60000,
+    };
+}
+
+static void release_payload(void *payload) {
+    (void)payload;
+    payloads_held--;
+}
+
+static void clear_wire(void) {
+    while (asked.entry_count)
+        free(asked.entries[--asked.entry_count].metadata);
+}
+
+static void end_story(void) {
+    if (core)
+        core_free(core, release_payload);
+    ck_assert_int_eq(payloads_held, 0);
+    clear_wire();
+    free(snapshot);
+    for (int i = 0; i < MOST_PARTITIONS; i++)
+        free(logs[i].tickets);
+}
+
+TCase *story_case(Suite *suite) {
+    TCase *tests = tcase_create("stories");
+    tcase_set_timeout(tests, 120);
+    tcase_add_checked_fixture(tests, use_defaults, end_story);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+static void note_line(const ackline_event *event, void *context) {
+    (void)context;
+    size_t used = strlen(log_text);
+    snprintf(log_text + used, sizeof log_text - used, "%s\n", event->message);
+}
+
+int logged(const char *wanted) {
+    int count = 0;
+    for (const char *at = log_text; (at = strstr(at, wanted)); at++)
+        count++;
+    return count;
+}
+
+struct partition partition(int32_t number) {
+    return (struct partition){TOPIC, number};
+}
+
+void begin(int partitions) {
+    core = core_new(&(struct core_setup){&settings, now, 1, takes_events, note_line, NULL});
+    ck_assert_ptr_nonnull(core);
+    core_set_cluster_id(core, CLUSTER);
+    for (int32_t number = 0; number < partitions; number++)
+        core_assign(core, partition(number));
+    step();
+    if (takes_events)
+        (void)events();
+}
+
+static void read_stored(const struct action *action) {
+    asked.reads++;
+    if (failing_reads-- > 0)
+        core_read_failed(core, "no coordinator");
+    else
+        for (size_t i = 0; i < action->count; i++)
+            core_stored(core, action->entries[i].partition, 0, NULL, 0);
+}
+
+static void send_commit(const struct action *action) {
+    ck_assert_msg(asked.entry_count == 0, "two commits are on the wire");
+    asked.commits++;
+    for (size_t i = 0; i < action->count; i++, asked.entry_count++) {
+        asked.entries[i].partition = action->entries[i].partition.number;
+        asked.entries[i].offset = action->entries[i].offset;
+        asked.entries[i].metadata = strdup(action->entries[i].metadata);
+    }
+}
+
+static void perform(const struct action *action) {
+    if (action->type == ACTION_READ)
+        read_stored(action);
+    if (action->type == ACTION_COMMIT)
+        send_commit(action);
+    if (action->type == ACTION_PAUSE || action->type == ACTION_RESUME)
+        asked.paused[action->entries->partition.number] = action->type == ACTION_PAUSE;
+    if (action->type == ACTION_DEAD_LETTER)
+        asked.letter = action->letter;
+    asked.letters += action->type == ACTION_DEAD_LETTER;
+    asked.fetches += action->type == ACTION_FETCH;
+    asked.releases += action->type == ACTION_RELEASE;
+}
+
+void step(void) {
+    (void)core_batch_ready(core);
+    for (int steps = 0; core_wake_time(core) <= now; steps++) {
+        if (steps > 10000)
+            ck_abort_msg("the core spins");
+        struct action action = core_step(core);
+        perform(&action);
+        (void)core_batch_ready(core);
+    }
+    for (void *payload; core_collect(core, &payload, 1);)
+        release_payload(payload);
+}
+
+void pass(int64_t milliseconds) {
+    usec until = now + milliseconds * MILLISECOND;
+    for (step(); now < until; step()) {
+        now = min64(until, core_wake_time(core));
+        core_set_time(core, now);
+    }
+}
+
+int64_t elapsed_ms(void) {
+    return (now - START) / MILLISECOND;
+}
+
+void receive_one(int32_t number, int64_t offset, const char *key) {
+    struct tenure *tenure = core_receiver(core, partition(number));
+    if (core_needs_log_end(tenure))
+        core_log_end(core, tenure, offset + 1);
+    struct arrival arrival = {offset, &payloads_held, key_hash(key, key ? strlen(key) : 0),
+                              RECORD_BYTES};
+    payloads_held += 1 - (int64_t)core_receive(core, tenure, &arrival, 1);
+    logs[number].position = offset + 1;
+}
+
+int receive(int32_t number, int count) {
+    struct tenure *tenure = core_receiver(core, partition(number));
+    int taken = 0;
+    for (; taken < count && core_room(core, tenure, RECORD_BYTES).records; taken++)
+        receive_one(number, logs[number].position, NULL);
+    /* The engine steps after each round of records, asked or not. */
+    struct action action = core_step(core);
+    perform(&action);
+    step();
+    return taken;
+}
+
+static void say_checkpoint(int32_t number, int64_t offset, const char *metadata) {
+    ackline_range *ranges = NULL;
+    size_t count = 0;
+    ck_assert_int_eq(ackline_checkpoint_read(CLUSTER, TOPIC, number, offset, metadata,
+                                             strlen(metadata), &ranges, &count, NULL),
+                     ACKLINE_OK);
+    for (size_t i = 0; i < count; i++) {
+        say("%c%" PRId64, i ? ',' : '+', ranges[i].start);
+        if (ranges[i].end > ranges[i].start + 1)
+            say("-%" PRId64, ranges[i].end - 1);
+    }
+    free(ranges);
+}
+
+const char *sent(void) {
+    text[0] = '\0';
+    for (size_t i = 0; i < asked.entry_count; i++) {
+        say("%s%d:%" PRId64, i ? " " : "", asked.entries[i].partition, asked.entries[i].offset);
+        say_checkpoint(asked.entries[i].partition, asked.entries[i].offset,
+                       asked.entries[i].metadata);
+    }
+    return text;
+}
+
+void answer_commit(enum commit_result result) {
+    ck_assert_msg(asked.entry_count > 0, "no commit is on the wire");
+    clear_wire();
+    core_committed(core, result, "the broker's reason");
+    step();
+}
+
+void confirm(void) {
+    answer_commit(COMMIT_CONFIRMED);
+}
+
+static void note_ticket(const struct delivery *delivery) {
+    int32_t number = delivery->partition.number;
+    if (delivery->offset >= logs[number].capacity) {
+        logs[number].capacity = 2 * delivery->offset + 16;
+        logs[number].tickets = reallocarray(logs[number].tickets, (size_t)logs[number].capacity,
+                                            sizeof(ackline_ticket));
+    }
+    logs[number].tickets[delivery->offset] = delivery->ticket;
+}
+
+const char *take_batch(void) {
+    text[0] = '\0';
+    struct batch batch = {0};
+    if (!core_begin_batch(core, &batch))
+        return text;
+    struct delivery *deliveries = calloc((size_t)batch.left, sizeof *deliveries);
+    size_t count = 0;
+    for (struct delivery next; core_deliver(core, &batch, count > 0, &next); count++) {
+        deliveries[count] = next;
+        note_ticket(&next);
+        if (count < 100)
+            say("%s%d:%" PRId64, count ? " " : "", next.partition.number, next.offset);
+    }
+    for (size_t i = 0; i < count; i++)
+        core_return(core, &deliveries[i]);
+    free(deliveries);
+    end_batch(&batch);
+    return text;
+}
+
+ackline_ticket ticket(int32_t number, int64_t offset) {
+    return logs[number].tickets[offset];
+}
+
+ackline_status answer(ackline_ticket which, ackline_verdict verdict, int64_t delay_ms) {
+    ackline_status status =
+        core_answer(core, which, &(struct answer){.verdict = verdict, .delay_ms = delay_ms}, NULL);
+    step();
+    return status;
+}
+
+void ack(int32_t number, int64_t offset) {
+    if (answer(ticket(number, offset), ACKLINE_DONE, 0))
+        ck_abort_msg("the ticket of %d:%" PRId64 " is stale", number, offset);
+}
+
+void ack_range(int32_t number, int64_t start, int64_t end) {
+    for (int64_t offset = start; offset < end; offset++)
+        ack(number, offset);
+}
+
+bool handle(struct batch *batch, ackline_verdict verdict, struct waiter *waiter) {
+    struct delivery delivery;
+    if ((!batch->open && !core_begin_batch(core, batch)) ||
+        !core_deliver(core, batch, false, &delivery))
+        return false;
+    note_ticket(&delivery);
+    struct answer given = {verdict, true, ACKLINE_BACKOFF, NULL};
+    ck_assert_int_eq(core_answer(core, delivery.ticket, &given, waiter), ACKLINE_OK);
+    if (waiter)
+        core_await(core, waiter);
+    core_return(core, &delivery);
+    step();
+    return true;
+}
+
+void end_batch(struct batch *batch) {
+    core_end_batch(core, batch);
+    step();
+}
+
+const char *events(void) {
+    static const char *const names[] = {"assign", "revoke", "lost", "confirmed", "full", "stall"};
+    text[0] = '\0';
+    for (struct notice notice; core_next_event(core, &notice); step()) {
+        say("%s%s", *text ? " " : "", names[notice.event.type]);
+        note_line(&notice.event, NULL);
+        core_event_done(core, &notice);
+    }
+    return text;
+}
+
+const ackline_snapshot *stats(void) {
+    free(snapshot);
+    snapshot = core_snapshot(core);
+    return snapshot;
+}

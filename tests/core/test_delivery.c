@@ -1,0 +1,168 @@
+/* Which record goes next, and how the window and the limits are shared between partitions. */
+#include "story.h"
+
+START_TEST(batch_is_grouped_by_partition_and_partitions_take_turns) {
+    settings.batch.records = 3;
+    begin(2);
+    receive(0, 4);
+    receive(1, 2);
+    ck_assert_str_eq(take_batch(), "0:0 0:1 0:2");
+    ck_assert_str_eq(take_batch(), "1:0 1:1 0:3");
+}
+END_TEST
+
+START_TEST(batch_waits_from_its_first_record) {
+    settings.batch.records = 3;
+    settings.batch.wait_ms = 100;
+    begin(2);
+    pass(500);
+    receive(0, 1);
+    pass(60);
+    receive(1, 1);
+    pass(39);
+    ck_assert_str_eq(take_batch(), "");
+    ck_assert_int_eq(core_wake_time(core), START + 600 * MILLISECOND);
+    pass(1);
+    ck_assert_str_eq(take_batch(), "0:0 1:0");
+    receive(0, 3);
+    ck_assert_str_eq(take_batch(), "0:1 0:2 0:3");
+}
+END_TEST
+
+START_TEST(retry_verdict_holds_the_partition_but_a_taken_record_does_not) {
+    settings.retry.max_backoff_ms = 1000;
+    begin(1);
+    receive(0, 2);
+    struct batch batch = {0};
+    ck_assert(handle(&batch, ACKLINE_RETRY, NULL));
+    ck_assert(!handle(&batch, ACKLINE_DONE, NULL));
+    end_batch(&batch);
+    pass(999);
+    ck_assert_str_eq(take_batch(), "");
+    pass(1);
+    ck_assert_str_eq(take_batch(), "0:0 0:1");
+
+    answer(ticket(0, 0), ACKLINE_RETRY, 1000);
+    receive(0, 1);
+    ck_assert_str_eq(take_batch(), "0:2");
+}
+END_TEST
+
+START_TEST(record_waits_for_the_last_with_its_key_and_partition) {
+    settings.delivery.order = ORDER_KEY;
+    begin(2);
+    static const char *const keys[] = {"a", "a", NULL, NULL, "", "", "b"};
+    for (int offset = 0; offset < LENGTH(keys); offset++)
+        receive_one(0, offset, keys[offset]);
+    receive_one(1, 0, "a");
+    ck_assert_str_eq(take_batch(), "0:0 0:2 0:3 0:4 0:6 1:0");
+    answer(ticket(0, 0), ACKLINE_RETRY, 0);
+    ack(0, 4);
+    ck_assert_str_eq(take_batch(), "0:0 0:5");
+    ack(0, 0);
+    ck_assert_str_eq(take_batch(), "0:1");
+}
+END_TEST
+
+START_TEST(busy_partition_gets_half_the_window_and_its_share_and_the_others_keep_theirs) {
+    if (_i)
+        settings.window.bytes = 80 * RECORD_BYTES;
+    else
+        settings.window.records = 80;
+    begin(4);
+    ck_assert_int_eq(receive(0, 100), 50);
+    for (int32_t number = 1; number < 4; number++)
+        ck_assert_int_eq(receive(number, 100), 10);
+    take_batch();
+    ack_range(0, 0, 45);
+    ck_assert_int_eq(receive(1, 100), 40);
+    ck_assert_int_eq(receive(0, 100), 5);
+    ck_assert_uint_eq(stats()->open, 80);
+}
+END_TEST
+
+START_TEST(partition_may_always_hold_one_record) {
+    settings.window.bytes = 1;
+    begin(2);
+    ck_assert_int_eq(receive(0, 5), 1);
+    ck_assert_int_eq(receive(1, 5), 1);
+}
+END_TEST
+
+START_TEST(partition_that_blocks_the_others_is_paused_until_it_has_room) {
+    settings.window.records = 8;
+    begin(2);
+    ck_assert_int_eq(receive(0, 100), 6);
+    take_batch();
+    pass(99);
+    ck_assert(!asked.paused[0]);
+    pass(1);
+    ck_assert(asked.paused[0]);
+    ack_range(0, 0, 2);
+    ck_assert(asked.paused[0]);
+    ack(0, 2);
+    ck_assert(!asked.paused[0]);
+}
+END_TEST
+
+START_TEST(only_partition_is_never_paused) {
+    settings.window.records = 8;
+    begin(1);
+    ck_assert_int_eq(receive(0, 100), 8);
+    take_batch();
+    pass(10000);
+    ck_assert(!asked.paused[0]);
+}
+END_TEST
+
+START_TEST(stuck_partition_leaves_another_a_place_under_each_limit) {
+    *(_i ? &settings.commit.max_replay : &settings.delivery.max_in_flight) = 4;
+    begin(2);
+    receive(0, 10);
+    ck_assert_str_eq(take_batch(), "0:0 0:1 0:2");
+    receive(1, 10);
+    ck_assert_str_eq(take_batch(), "1:0");
+    ck_assert_str_eq(take_batch(), "");
+}
+END_TEST
+
+START_TEST(record_keeps_its_place_under_the_bound_through_a_retry) {
+    settings.commit.max_replay = 2;
+    begin(1);
+    receive(0, 4);
+    ck_assert_str_eq(take_batch(), "0:0 0:1");
+    answer(ticket(0, 0), ACKLINE_RETRY, 100);
+    ck_assert_str_eq(take_batch(), "");
+    pass(100);
+    ck_assert_str_eq(take_batch(), "0:0");
+}
+END_TEST
+
+START_TEST(record_that_is_received_again_is_not_delivered_again) {
+    begin(1);
+    receive(0, 2);
+    take_batch();
+    ack(0, 1);
+    receive_one(0, 0, NULL);
+    receive_one(0, 1, NULL);
+    ck_assert_str_eq(take_batch(), "");
+}
+END_TEST
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("delivery");
+    TCase *tests = story_case(suite);
+    tcase_add_test(tests, batch_is_grouped_by_partition_and_partitions_take_turns);
+    tcase_add_test(tests, batch_waits_from_its_first_record);
+    tcase_add_test(tests, retry_verdict_holds_the_partition_but_a_taken_record_does_not);
+    tcase_add_test(tests, record_waits_for_the_last_with_its_key_and_partition);
+    tcase_add_loop_test(
+        tests, busy_partition_gets_half_the_window_and_its_share_and_the_others_keep_theirs, 0, 2);
+    tcase_add_test(tests, partition_may_always_hold_one_record);
+    tcase_add_test(tests, partition_that_blocks_the_others_is_paused_until_it_has_room);
+    tcase_add_test(tests, only_partition_is_never_paused);
+    tcase_add_loop_test(tests, stuck_partition_leaves_another_a_place_under_each_limit, 0, 2);
+    tcase_add_test(tests, record_keeps_its_place_under_the_bound_through_a_retry);
+    tcase_add_test(tests, record_that_is_received_again_is_not_delivered_again);
+    return suite;
+}
