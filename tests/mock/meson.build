@@ -1,0 +1,20 @@
+scene_dep = declare_dependency(
+  link_whole: static_library(
+    'scene',
+    ['cases.c', 'cluster.c', 'journal.c', 'scene.c', 'ways.c'],
+    include_directories: public_include,
+    dependencies: [check, rdkafka],
+  ),
+  include_directories: [include_directories('.'), public_include],
+  dependencies: [check, tsan_dep, lib_dependencies],
+)
+
+foreach name : ['commits', 'dead_letters', 'events', 'misuse', 'retries', 'stopping', 'ways_in']
+  program = executable(
+    'mock-' + name,
+    'test_@0@.c'.format(name),
+    c_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: [scene_dep, ackline_dep],
+  )
+  test('mock-' + name, program, suite: 'mock', timeout: 300, priority: 1)
+endforeach
