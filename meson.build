@@ -26,6 +26,11 @@ libconfig = dependency('libconfig', version: '>=1.5')
 threads = dependency('threads')
 
 subdir('lib')
-subdir('cmd')
-subdir('tests')
-subdir('bench')
+
+# A project that embeds ackline wants the library alone.
+if not meson.is_subproject()
+  subdir('cmd')
+  subdir('docs')
+  subdir('tests')
+  subdir('bench')
+endif

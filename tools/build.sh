@@ -28,7 +28,7 @@ configure() {
         ;;
     *) refuse "there is no build '$name'" ;;
     esac
-    [[ $name == release ]] || packages+=("${c_test_packages[@]}")
+    [[ $name == release ]] || packages+=("${c_test_packages[@]}" "${example_packages[@]}")
     has_apt && packages+=("${tool_packages[@]}")
     # A newer compiler's warning should stop a change, but not someone who is trying ackline out.
     [[ -z ${CI:-} ]] || options+=(-Dwerror=true)

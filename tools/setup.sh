@@ -7,7 +7,11 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/ackline
 build_packages=(gcc libc6-dev meson ninja-build pkg-config librdkafka-dev libconfig-dev)
 c_test_packages=(check python3)
 kafka_packages=(default-jre-headless maven kcat openssl python3-venv util-linux)
-python_test_packages=(man-db)
+example_packages=(g++ libpq-dev libuv1-dev)
+# The last five are what Debian's librdkafka names for static linking.
+install_test_packages=(abigail-tools build-essential clang cmake debhelper git
+    liblz4-dev libsasl2-dev libssl-dev libzstd-dev zlib1g-dev)
+python_test_packages=("${example_packages[@]}" "${install_test_packages[@]}" postgresql man-db)
 peer_packages=(default-jdk-headless golang-go)
 # The tool builds without these, but then has no --metrics and is slower.
 tool_packages=(libmicrohttpd-dev libmimalloc-dev)
@@ -28,21 +32,32 @@ has_header() {
 # Looks for the thing itself and not for the package, so that one installed another way counts.
 has() {
     case $1 in
+    abigail-tools) command -v abidiff ;;
+    build-essential) command -v dpkg-buildpackage && dpkg -s build-essential ;;
     check) pkg-config --exists check ;;
+    debhelper) command -v dh ;;
     default-jdk-headless) command -v javac ;;
     default-jre-headless) command -v java ;;
     golang-go) command -v go ;;
     libc6-dev) has_header stdio.h ;;
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" ;;
     libconfig-dev) pkg-config --exists libconfig ;;
+    liblz4-dev) pkg-config --exists liblz4 ;;
     libmicrohttpd-dev) pkg-config --exists libmicrohttpd ;;
     libmimalloc-dev) has_header mimalloc.h ;;
+    libpq-dev) pkg-config --exists libpq ;;
     librdkafka-dev) pkg-config --exists rdkafka ;;
+    libsasl2-dev) pkg-config --exists libsasl2 ;;
+    libssl-dev) pkg-config --exists libssl ;;
+    libuv1-dev) pkg-config --exists libuv ;;
+    libzstd-dev) pkg-config --exists libzstd ;;
     man-db) command -v mandb ;;
     maven) command -v mvn ;;
     ninja-build) command -v ninja ;;
+    postgresql) [[ -x $(pg_config --bindir)/initdb ]] ;;
     python3-venv) "$(system_python)" -c 'import ensurepip' ;;
     util-linux) command -v setpriv && command -v flock ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
 }
