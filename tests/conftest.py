@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Driver, Witness
+from harness import Driver, Service, Witness
 from harness.builds import FIRST_WITH_KIP_848, librdkafka_version
 from harness.shared import SharedBroker, shared_brokers
 
@@ -118,3 +118,21 @@ def start(request, build, group, tmp_path):
     for driver in crashed or drivers[-4:]:
         print(driver.report())  # pytest shows it only if the test failed
     assert not crashed
+
+
+@pytest.fixture
+def serve(brokers, group, tmp_path):
+    """serve(command, topic, settings="", env={}) runs a Service, until the test ends."""
+    services = []
+
+    def serve(command, topic, settings="", **options):
+        options = {"brokers": brokers, "group": group, **options}
+        directory = options.pop("directory", tmp_path / f"service-{len(services)}")
+        services.append(Service(command, directory, topic=topic, settings=settings, **options))
+        return services[-1]
+
+    yield serve
+    for service in services:
+        service.kill()
+    for service in services[-4:]:
+        print(service.log()[-4000:])  # pytest shows it only if the test failed

@@ -6,6 +6,7 @@ from harness.history import History
 from harness.journal import Status
 from harness.process import free_port, spawn
 from harness.producer import Record, fill, produce
+from harness.service import Service
 from harness.waiting import wait_for, wait_until
 from harness.witness import Commit, Witness
 
@@ -17,6 +18,7 @@ __all__ = [
     "Listener",
     "Node",
     "Record",
+    "Service",
     "Status",
     "Witness",
     "fill",
