@@ -143,6 +143,7 @@ static bool take_event(struct core *core, struct tenure *tenure, struct notice *
     const struct record *stalled =
         type == ACKLINE_EVENT_STALL ? stalled_record(core, tenure) : NULL;
     if (stalled) {
+        tenure->stalled_on = stalled->offset;
         stall_describe(core, stalled, notice);
     } else if (type == ACKLINE_EVENT_STALL) {
         tenure_release(tenure);

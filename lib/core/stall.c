@@ -49,9 +49,7 @@ void stall_step(struct core *core) {
 
     FOR_EACH_TENURE (core, tenure) {
         const struct record *record = stalled_record(core, tenure);
-        if (record && record->offset != tenure->stalled_on) {
-            tenure->stalled_on = record->offset;
+        if (record && record->offset != tenure->stalled_on)
             event_raise(core, tenure, ACKLINE_EVENT_STALL);
-        }
     }
 }
