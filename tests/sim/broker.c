@@ -1,0 +1,118 @@
+/* Commits and dead letters, on their way to the broker and back. */
+#include "member.h"
+
+#include <string.h>
+
+/* With the longest topic names, a little over the 8 KiB that the core counts on. */
+enum { REQUEST_ENTRIES_MAX = 14 };
+
+static usec one_way(void) {
+    usec usual = between(sim.plan.rtt / 3, 2 * sim.plan.rtt / 3);
+    return usual + (strikes(FAULT_COMMIT_DELAYED) ? some_time(SECOND) : 0);
+}
+
+static enum commit_result store(const struct request *request, bool late) {
+    if (!group_accepts(request->member, request->generation)) {
+        mark(PATH_COMMIT_REFUSED);
+        return COMMIT_REFUSED;
+    }
+    if (request->count > REQUEST_ENTRIES_MAX) {
+        mark(PATH_REQUEST_TOO_LARGE);
+        return COMMIT_REQUEST_TOO_LARGE;
+    }
+    enum commit_result result = COMMIT_CONFIRMED;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct shadow *shadow = request->entries[i].shadow;
+        const struct state *state = &request->entries[i].state;
+        if (strlen(state->metadata) > sim.plan.broker_metadata_bytes) {
+            mark(PATH_METADATA_TOO_LARGE);
+            result = COMMIT_METADATA_TOO_LARGE;
+        } else if (request->count > 1 && strikes(FAULT_COMMIT_IN_PART)) {
+            result = one_in(2) ? COMMIT_FAILED : COMMIT_REFUSED;
+        } else {
+            TRACE(NULL, "stores p%d@%" PRId64 " \"%s\"%s", shadow->log->index, state->offset,
+                  state->metadata, late ? ", late" : "");
+            saw_entry_stored(shadow, state, late);
+        }
+    }
+    return result;
+}
+
+static void land_late(void *request) {
+    store(request, true);
+}
+
+static void answer_commit(void *argument) {
+    struct request *request = argument;
+    client_tell(request->member, (struct news){.type = NEWS_COMMITTED, .request = request});
+}
+
+static enum commit_result serve(struct request *request) {
+    if (strikes(FAULT_COMMIT_FORBIDDEN))
+        return COMMIT_FORBIDDEN;
+    if (strikes(FAULT_COMMIT_DROPPED))
+        return COMMIT_FAILED;
+    if (strikes(FAULT_COMMIT_LANDS_LATE)) {
+        after(some_time(SECOND), NULL, land_late, request);
+        return COMMIT_FAILED;
+    }
+    uint64_t generation = request->member->seat.generation;
+    if (request->generation != generation && strikes(FAULT_COMMIT_UNFENCED))
+        request->generation = generation;
+    enum commit_result result = store(request, false);
+    return result == COMMIT_CONFIRMED && strikes(FAULT_COMMIT_UNANSWERED) ? COMMIT_FAILED : result;
+}
+
+static void arrive(void *argument) {
+    struct request *request = argument;
+    request->result = serve(request);
+    after(one_way(), request->member, answer_commit, request);
+}
+
+void broker_commit(struct member *member, const struct action *action) {
+    struct request *request = scratch(sizeof *request + action->count * sizeof *request->entries);
+    request->member = member;
+    request->generation = member->seat.generation;
+    request->count = action->count;
+    saw_commit_sent(member);
+    for (size_t i = 0; i < action->count; i++) {
+        const struct entry *entry = &action->entries[i];
+        struct log *log = log_named(entry->partition);
+        struct shadow *shadow = member->account.shadows[log->index];
+        struct state state = state_read(log, entry->offset, entry->metadata);
+        slot_set checkpoint = state.cover & ~state.frontier;
+        TRACE(member, "commits p%d@%" PRId64 "%s%s", log->index, state.offset,
+              checkpoint ? " and " : "", checkpoint ? set_text(log, checkpoint) : "");
+        REQUIRE("no-stale", shadow, "a commit for p%d after its tenure", log->index);
+        saw_entry_sent(shadow, &state);
+        request->entries[i].shadow = shadow;
+        request->entries[i].state = state;
+    }
+    after(one_way(), NULL, arrive, request);
+}
+
+static void answer_letter(void *argument) {
+    struct letter *letter = argument;
+    client_tell(letter->shadow->member, (struct news){.type = NEWS_LETTER, .letter = letter});
+}
+
+static enum letter_result publish(void) {
+    if (strikes(FAULT_LETTER_FAILS))
+        return LETTER_FAILED;
+    if (strikes(FAULT_LETTER_MISDIRECTED))
+        return LETTER_MISDIRECTED;
+    return strikes(FAULT_LETTER_REFUSED) ? LETTER_REFUSED_FOR_GOOD : LETTER_STORED;
+}
+
+void broker_dead_letter(struct member *member, const struct dead_letter *sent) {
+    struct log *log = log_named(sent->source);
+    const struct payload *payload = sent->payload;
+    struct letter *letter = scratch(sizeof *letter);
+    *letter = (struct letter){member->account.shadows[log->index], slot_of(log, sent->offset),
+                              sent->ticket, publish()};
+    TRACE(member, "dead-letters " RECORD_FORMAT " (%s)", RECORD(log, letter->slot), sent->reason);
+    saw_letter_sent(letter->shadow, letter->slot);
+    REQUIRE("contract", !payload->freed && payload->slot == letter->slot,
+            "a dead letter comes without its payload");
+    after(one_way() + one_way(), member, answer_letter, letter);
+}

@@ -1,0 +1,152 @@
+/* What may be delivered: no-repeat, bounded-replay, the orders and the limits. */
+#include "member.h"
+
+usec work_time(const struct member *member) {
+    const struct account *account = &member->account;
+    return (account->paused ? account->paused_at : sim.now) - account->paused_total;
+}
+
+void saw_pause(struct member *member, bool paused) {
+    struct account *account = &member->account;
+    if (account->paused)
+        account->paused_total += sim.now - account->paused_at;
+    account->paused = paused;
+    account->paused_at = sim.now;
+}
+
+static void check_no_repeat(const struct shadow *shadow, int slot) {
+    const struct log *log = shadow->log;
+    REQUIRE("no-repeat", !(shadow->confirmed & only(slot)),
+            RECORD_FORMAT " is confirmed, and delivered again", RECORD(log, slot));
+    slot_set deliverable = open_in(shadow) & ~shadow->in_flight & ~shadow->condemned;
+    REQUIRE("no-repeat", deliverable & only(slot),
+            RECORD_FORMAT " is delivered while it is not waiting", RECORD(log, slot));
+}
+
+static void check_key_order(const struct shadow *shadow, int slot) {
+    const struct log *log = shadow->log;
+    slot_set ahead = open_in(shadow) & below(slot) & log->with_key[log->keys[slot]];
+    REQUIRE("key-order", !log->keys[slot] || !ahead, RECORD_FORMAT " overtakes %s, with its key",
+            RECORD(log, slot), set_text(log, ahead));
+}
+
+static void check_partition_order(const struct shadow *shadow, int slot, bool same_handler) {
+    const struct log *log = shadow->log;
+    slot_set ahead = ((open_in(shadow) & ~shadow->delivered) | shadow->holding_back) & below(slot);
+    REQUIRE("partition-order", !ahead, RECORD_FORMAT " overtakes %s", RECORD(log, slot),
+            set_text(log, ahead));
+    REQUIRE("partition-order", !shadow->holds || same_handler,
+            RECORD_FORMAT " is delivered while another handler has the partition",
+            RECORD(log, slot));
+}
+
+static void check_permission(const struct shadow *shadow, int slot, uint32_t attempt) {
+    const struct member *member = shadow->member;
+    const struct settings *settings = &member->settings;
+    const struct shadow *failed = member->account.awaits_commit;
+    REQUIRE("no-loss", shadow->start_confirmed, "delivery before the start is confirmed");
+    REQUIRE("contract", !member->account.paused, "delivery during a pause");
+    REQUIRE("contract", settings->commit.mode != MODE_SYNC || !failed || failed->ended,
+            "delivery in sync mode after a failed commit");
+    REQUIRE("contract", settings->batch.wait_ms || !(member->stopping || shadow->revoked),
+            "delivery after a stop or a revoke, with no batch to finish");
+    REQUIRE("contract", work_time(member) >= shadow->due[slot], "a retry comes early");
+    REQUIRE("contract",
+            attempt == shadow->attempts[slot] + 1 &&
+                (!settings->retry.max_attempts || attempt <= settings->retry.max_attempts),
+            "attempt %" PRIu32 " follows attempt %" PRIu32, attempt, shadow->attempts[slot]);
+}
+
+static void check_limits(struct member *member) {
+    int unconfirmed = 0;
+    int in_flight = 0;
+    uint64_t begun = member->account.settled;
+    FOR_EACH_SHADOW (member, shadow) {
+        unconfirmed += size_of(shadow->delivered & ~shadow->confirmed);
+        in_flight += size_of(shadow->in_flight);
+        begun += (uint64_t)size_of(shadow->delivered & ~shadow->settled);
+    }
+    int64_t bound = member->settings.commit.max_replay;
+    int64_t limit = member->settings.delivery.max_in_flight;
+    REQUIRE("bounded-replay", !bound || unconfirmed <= bound,
+            "%d records are delivered and unconfirmed", unconfirmed);
+    REQUIRE("bounded", !limit || in_flight <= limit, "%d records are in flight", in_flight);
+    REQUIRE("contract", !member->stop_after || begun <= member->stop_after,
+            "a job of %" PRIu64 " records delivers more", member->stop_after);
+    if (unconfirmed == bound)
+        mark(PATH_BOUND_FULL);
+}
+
+/* `same_handler` if the record goes to one call with the last of its partition. */
+struct claim *saw_delivery(struct member *member, const struct delivery *delivery,
+                           bool same_handler) {
+    struct log *log = log_named(delivery->partition);
+    struct shadow *shadow = member->account.shadows[log->index];
+    int slot = slot_of(log, delivery->offset);
+    const struct payload *payload = delivery->payload;
+    REQUIRE("no-stale", shadow, RECORD_FORMAT " is delivered after its tenure", RECORD(log, slot));
+    REQUIRE("contract",
+            delivery->ticket && !payload->freed && payload->log == log && payload->slot == slot,
+            RECORD_FORMAT " comes without its payload or a ticket", RECORD(log, slot));
+
+    enum order order = member->settings.delivery.order;
+    check_no_repeat(shadow, slot);
+    if (order == ORDER_KEY)
+        check_key_order(shadow, slot);
+    if (order == ORDER_PARTITION)
+        check_partition_order(shadow, slot, same_handler);
+    check_permission(shadow, slot, delivery->attempt);
+
+    struct claim *claim = scratch(sizeof *claim);
+    *claim = (struct claim){
+        .member = member,
+        .ticket = delivery->ticket,
+        .shadow = shadow,
+        .slot = slot,
+        .holds = sim.plan.way_in != WAY_POLL,
+    };
+    claim_start_timeout(claim);
+    shadow->claims[slot] = claim;
+    shadow->attempts[slot]++;
+    shadow->holds += claim->holds;
+    shadow->delivered |= only(slot);
+    shadow->in_flight |= only(slot);
+    shadow->holding_back &= ~only(slot);
+    check_limits(member);
+    mark(PATH_DELIVERY);
+    if (member->stopping || shadow->revoked)
+        mark(PATH_LAST_BATCH);
+    return claim;
+}
+
+void saw_return(struct claim *claim) {
+    claim->shadow->holds -= claim->holds;
+    claim->holds = false;
+}
+
+/* For an application that has held tickets for long, and heard no full event. */
+void check_nothing_held_up(struct member *member) {
+    FOR_EACH_SHADOW (member, shadow) {
+        const struct log *log = shadow->log;
+        slot_set waiting = log->records & below(log->end) & ~shadow->inherited & ~shadow->settled &
+                           ~shadow->in_flight;
+        REQUIRE("live", !waiting || shadow->revoked || member->stopping,
+                "%s waits for held tickets, and no full event says so", set_text(log, waiting));
+    }
+}
+
+void check_stats(struct member *member, const ackline_snapshot *stats) {
+    uint64_t open = 0;
+    uint64_t in_flight = 0;
+    uint64_t unconfirmed = 0;
+    FOR_EACH_SHADOW (member, shadow) {
+        open += (uint64_t)size_of(open_in(shadow));
+        in_flight += (uint64_t)size_of(shadow->in_flight);
+        unconfirmed += (uint64_t)size_of(shadow->delivered & ~shadow->confirmed);
+    }
+    REQUIRE("contract",
+            stats->open == open && stats->in_flight == in_flight &&
+                stats->unconfirmed >= unconfirmed &&
+                stats->acked + stats->skipped + stats->dead_lettered == member->account.settled,
+            "the stats do not add up");
+}

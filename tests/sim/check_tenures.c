@@ -1,0 +1,143 @@
+/* How tenures start, take in records and end. The window's part of bounded is checked here. */
+#include "member.h"
+
+#include <string.h>
+
+static void inherit(struct shadow *shadow, const struct state *state) {
+    shadow->inherited = shadow->confirmed = state->cover;
+    shadow->sent = *state;
+}
+
+/* Until its read succeeds, a tenure answers for what was stored when it began. */
+void saw_assign(struct member *member, struct log *log) {
+    struct shadow *shadow = scratch(sizeof *shadow);
+    shadow->member = member;
+    shadow->log = log;
+    inherit(shadow, &log->stored);
+    member->account.shadows[log->index] = shadow;
+}
+
+void saw_stored(struct shadow *shadow, const struct state *state, uint64_t version) {
+    inherit(shadow, state);
+    shadow->read_version = version;
+    shadow->has_start = shadow->start_confirmed = state->offset >= 0;
+    shadow->chose_start = state->offset < 0;
+    if (!state->readable)
+        mark(PATH_CHECKPOINT_UNREADABLE);
+    if (state->cover != state->frontier)
+        mark(PATH_CHECKPOINT_INHERITED);
+}
+
+static void choose_start(struct shadow *shadow, int slot) {
+    struct state start = {shadow->log->offsets[slot], "", true, below(slot), below(slot)};
+    inherit(shadow, &start);
+    shadow->has_start = shadow->chose_start = true;
+    shadow->start_confirmed = false;
+}
+
+void saw_start_at(struct shadow *shadow, int slot) {
+    choose_start(shadow, slot);
+    shadow->log->accounted |= below(slot);
+}
+
+void saw_log_end(struct shadow *shadow, int end) {
+    if (!shadow->knows_log_end && (shadow->inherited & ~shadow->sent.frontier & ~below(end))) {
+        mark(PATH_CHECKPOINT_OUTLIVED_LOG);
+        choose_start(shadow, slot_of(shadow->log, shadow->sent.offset));
+    }
+    shadow->knows_log_end = true;
+}
+
+/* The client has handed over all before `end`, and `first` is the first of it to be news. */
+void saw_position(struct shadow *shadow, int first, int end) {
+    struct log *log = shadow->log;
+    if (!shadow->has_start && shadow->chose_start) {
+        choose_start(shadow, first);
+        log->accounted |= shadow->member->settings.offset_reset == RESET_LATEST ? below(first) : 0;
+    }
+    if (below(end) & ~shadow->passed & ~shadow->inherited & ~log->records)
+        mark(PATH_GAP);
+    shadow->passed |= below(end);
+}
+
+static void check_window(struct member *member) {
+    int64_t records = 0;
+    int64_t bytes = 0;
+    FOR_EACH_SHADOW (member, shadow)
+        for (slot_set open = open_in(shadow); open; open &= open - 1, records++)
+            bytes += shadow->log->bytes[lowest(open)];
+    REQUIRE("bounded",
+            records <= member->settings.window.records && bytes <= member->settings.window.bytes,
+            "the window holds %" PRId64 " records of %" PRId64 " bytes", records, bytes);
+}
+
+void saw_received(struct shadow *shadow, slot_set records) {
+    REQUIRE("no-repeat", !(records & shadow->received), "%s was taken in twice",
+            set_text(shadow->log, records & shadow->received));
+    shadow->received |= records;
+    shadow->inherited &= ~records;
+    /* A partition may always hold one record, and keeps the one that was in hand at its pause. */
+    if (shadow->pause_excess >= size_of(records))
+        shadow->pause_excess -= size_of(records);
+    else if (size_of(open_in(shadow)) > 1)
+        check_window(shadow->member);
+}
+
+void saw_end(struct shadow *shadow) {
+    struct member *member = shadow->member;
+    shadow->ended = true;
+    for (slot_set left = shadow->in_flight; left; left &= left - 1)
+        shadow->claims[lowest(left)]->state = CLAIM_CLOSED;
+    member->account.shadows[shadow->log->index] = NULL;
+    if (member->stopping && (settled_prefix(shadow) & ~shadow->confirmed))
+        member->account.stop_left_unconfirmed = true;
+}
+
+void saw_drained(struct shadow *shadow) {
+    TRACE(shadow->member, "has let go of p%d", shadow->log->index);
+    slot_set unconfirmed = settled_prefix(shadow) & ~shadow->confirmed;
+    REQUIRE("contract", !unconfirmed || shadow->gave_warning,
+            "the drain left %s unconfirmed, with no warning", set_text(shadow->log, unconfirmed));
+    if (shadow->in_flight)
+        mark(PATH_DRAIN_TIMED_OUT);
+    saw_end(shadow);
+}
+
+void saw_reset(struct shadow *shadow) {
+    struct member *member = shadow->member;
+    struct log *log = shadow->log;
+    saw_end(shadow);
+    saw_assign(member, log);
+    saw_stored(member->account.shadows[log->index], &(struct state){-1, "", true, 0, 0}, 0);
+}
+
+void saw_report(struct member *member, const ackline_event *event) {
+    member->account.errors += event->type == ACKLINE_EVENT_ERROR;
+    struct shadow *shadow = event->topic ? member->account.shadows[event->partition] : NULL;
+    if (shadow && strstr(event->message, "last commit unconfirmed")) {
+        shadow->gave_warning = true;
+        mark(PATH_LAST_COMMIT_UNCONFIRMED);
+    }
+}
+
+/* For each partition the application hears assign, then revoke or lost, and so on in turn. */
+void saw_event(struct member *member, const ackline_event *event) {
+    struct account *account = &member->account;
+    if (event->type == ACKLINE_EVENT_FULL) {
+        mark(PATH_FULL_EVENT);
+        return;
+    }
+    struct shadow *shadow = account->shadows[event->partition];
+    uint32_t bit = 1U << event->partition;
+    if (event->type == ACKLINE_EVENT_ASSIGN) {
+        REQUIRE("contract", !(account->announced & bit), "p%d is assigned twice", event->partition);
+        account->announced |= bit;
+    } else if (event->type == ACKLINE_EVENT_REVOKE || event->type == ACKLINE_EVENT_LOST) {
+        account->announced &= ~bit;
+    } else if (event->type == ACKLINE_EVENT_STALL) {
+        REQUIRE("live", shadow && event->offset == shadow->log->offsets[lowest(open_in(shadow))],
+                "the stall event names a record that is not in the way");
+        shadow->named |= only(lowest(open_in(shadow)));
+        mark(PATH_STALL_EVENT);
+    }
+}

@@ -1,0 +1,195 @@
+/* What each answer should do, as ackline.h tells it, and no-stale. This is where the checkers learn
+ * what is settled: never from the core. */
+#include "member.h"
+
+enum { SOURCES_MAX = 4 };
+
+struct trade {
+    struct claim *sources[SOURCES_MAX];
+    size_t source_count, open_parts;
+    struct answer worst;
+};
+
+/* NOLINTBEGIN(misc-no-recursion): the application derives only a few levels deep. */
+
+/* Whether a record still depends on the ticket. */
+static bool has_record(const struct claim *claim) {
+    if (claim->state == CLAIM_CLOSED)
+        return false;
+    for (size_t i = 0; claim->part_of && i < claim->part_of->source_count; i++)
+        if (has_record(claim->part_of->sources[i]))
+            return true;
+    return claim->shadow != NULL;
+}
+
+static bool is_answerable(const struct claim *claim) {
+    return claim->state == CLAIM_OPEN && has_record(claim);
+}
+
+static void settle(struct shadow *shadow, int slot) {
+    shadow->settled |= only(slot);
+    shadow->log->accounted |= only(slot);
+    shadow->member->account.settled++;
+}
+
+static void give_back(struct shadow *shadow, int slot) {
+    shadow->holding_back |= only(slot);
+    shadow->due[slot] = NEVER;
+    mark(PATH_GIVEN_BACK);
+}
+
+static void exhaust(struct shadow *shadow, int slot) {
+    enum on_exhausted ending = shadow->member->settings.retry.on_exhausted;
+    if (ending == EXHAUSTED_STOP) {
+        give_back(shadow, slot);
+    } else if (ending == EXHAUSTED_DEAD_LETTER) {
+        shadow->condemned |= only(slot);
+    } else {
+        settle(shadow, slot);
+        mark(PATH_SKIPPED);
+    }
+}
+
+static void retry(struct shadow *shadow, int slot, const struct answer *answer) {
+    const struct member *member = shadow->member;
+    int64_t most = member->settings.retry.max_attempts;
+    if (!most || shadow->attempts[slot] < most) {
+        int64_t delay_ms =
+            answer->delay_ms < 0 ? member->settings.retry.backoff_ms : answer->delay_ms;
+        shadow->due[slot] = work_time(member) + delay_ms * MILLISECOND;
+        shadow->holding_back |= answer->from_handler ? only(slot) : 0;
+    } else if (member->stopping || shadow->revoked) {
+        give_back(shadow, slot);
+    } else {
+        exhaust(shadow, slot);
+    }
+}
+
+static void close_claim(struct claim *claim) {
+    claim->state = CLAIM_CLOSED;
+    if (claim->shadow)
+        claim->shadow->in_flight &= ~only(claim->slot);
+}
+
+static void apply(struct claim *claim, const struct answer *answer, struct promise **promises);
+
+static void answer_sources(struct trade *trade, struct promise **promises) {
+    for (size_t i = 0; i < trade->source_count; i++)
+        if (trade->sources[i]->state == CLAIM_TRADED)
+            apply(trade->sources[i], &trade->worst, promises);
+}
+
+static void apply(struct claim *claim, const struct answer *answer, struct promise **promises) {
+    close_claim(claim);
+    struct trade *trade = claim->part_of;
+    if (trade) {
+        if (answer->verdict > trade->worst.verdict)
+            trade->worst.verdict = answer->verdict;
+        if (answer->verdict == ACKLINE_RETRY && answer->delay_ms > trade->worst.delay_ms)
+            trade->worst.delay_ms = answer->delay_ms;
+        if (--trade->open_parts == 0)
+            answer_sources(trade, promises);
+    } else if (answer->verdict == ACKLINE_DONE) {
+        settle(claim->shadow, claim->slot);
+        if (promises)
+            promise_add(promises, claim->shadow, only(claim->slot));
+    } else if (answer->verdict == ACKLINE_RETRY) {
+        retry(claim->shadow, claim->slot, answer);
+    } else {
+        exhaust(claim->shadow, claim->slot);
+    }
+}
+
+void claim_start_timeout(struct claim *claim) {
+    struct account *account = &claim->member->account;
+    int64_t timeout_ms = claim->member->settings.retry.ack_timeout_ms;
+    claim->timeout = timeout_ms ? work_time(claim->member) + timeout_ms * MILLISECOND : NEVER;
+    if (claim->timeout < account->next_timeout)
+        account->next_timeout = claim->timeout;
+    for (size_t i = 0; claim->part_of && i < claim->part_of->source_count; i++)
+        if (claim->part_of->sources[i]->state == CLAIM_TRADED)
+            claim_start_timeout(claim->part_of->sources[i]);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static bool check_status(bool answerable, ackline_status status) {
+    REQUIRE("no-stale", answerable || status == ACKLINE_STALE, "a stale ticket was accepted");
+    REQUIRE("no-stale", !answerable || status == ACKLINE_OK, "a good ticket was refused");
+    return answerable;
+}
+
+void saw_answer(struct claim *claim, const struct answer *answer, ackline_status status,
+                struct promise **promises) {
+    if (check_status(is_answerable(claim), status))
+        apply(claim, answer, promises);
+    else
+        mark(claim->shadow && claim->shadow->ended ? PATH_STALE_TENURE : PATH_STALE_ANSWER);
+}
+
+void saw_touch(struct claim *claim, ackline_status status) {
+    if (check_status(is_answerable(claim), status))
+        claim_start_timeout(claim);
+}
+
+void saw_derive(struct claim *const *sources, size_t source_count, struct claim *const *parts,
+                size_t part_count, ackline_status status) {
+    struct trade *trade = scratch(sizeof *trade);
+    trade->open_parts = part_count;
+    trade->worst = (struct answer){.verdict = ACKLINE_DONE, .delay_ms = ACKLINE_BACKOFF};
+    for (size_t i = 0; i < source_count; i++) {
+        if (is_answerable(sources[i])) {
+            sources[i]->state = CLAIM_TRADED;
+            trade->sources[trade->source_count++] = sources[i];
+        }
+    }
+    check_status(trade->source_count > 0, status);
+    for (size_t i = 0; i < part_count; i++)
+        parts[i]->part_of = trade;
+    if (part_count == 0)
+        answer_sources(trade, NULL);
+}
+
+void saw_forsaken(struct claim *claim) {
+    if (!is_answerable(claim))
+        return;
+    close_claim(claim);
+    give_back(claim->shadow, claim->slot);
+}
+
+static void time_out(struct claim *claim) {
+    TRACE(claim->member, RECORD_FORMAT " times out", RECORD(claim->shadow->log, claim->slot));
+    mark(PATH_ACK_TIMEOUT);
+    saw_return(claim);
+    apply(claim, &(struct answer){.verdict = ACKLINE_RETRY}, NULL);
+}
+
+/* An ack timeout takes effect in the first core_step at or after its time. */
+void saw_step(struct member *member) {
+    struct account *account = &member->account;
+    usec now = work_time(member);
+    if (now < account->next_timeout)
+        return;
+    account->next_timeout = NEVER;
+    FOR_EACH_SHADOW (member, shadow) {
+        for (slot_set left = shadow->in_flight; left; left &= left - 1) {
+            struct claim *claim = shadow->claims[lowest(left)];
+            if (claim->timeout <= now)
+                time_out(claim);
+            else if (claim->timeout < account->next_timeout)
+                account->next_timeout = claim->timeout;
+        }
+    }
+}
+
+void saw_letter_sent(const struct shadow *shadow, int slot) {
+    REQUIRE("contract", shadow && (shadow->condemned & ~shadow->settled & only(slot)),
+            "a record that has attempts left, or is not ours, is dead-lettered");
+}
+
+void saw_letter_stored(struct shadow *shadow, int slot) {
+    if (shadow->ended)
+        return;
+    settle(shadow, slot);
+    mark(PATH_DEAD_LETTERED);
+}

@@ -1,0 +1,116 @@
+/* The logs: what is produced, and what outsiders do to them. */
+#include "member.h"
+
+#include <string.h>
+
+struct log logs[PARTITIONS_MAX];
+
+/* With the longest names, twenty partitions make a request that a broker may find too large. */
+static const char *topic_of(int index) {
+    static char long_name[250];
+    if (sim.plan.partitions == PARTITIONS_MAX)
+        return memset(long_name, 'w', sizeof long_name - 1);
+    return index % 2 ? "odd" : "even";
+}
+
+static void lay_out(struct log *log) {
+    int64_t gap_rarity = ONE_OF(3, 10, 1000);
+    int64_t keys = between(1, KEYS - 1);
+    int64_t offset = one_in(8) ? INT64_C(1) << 40 : 0;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        log->offsets[slot] = offset++;
+        if (slot >= log->length)
+            continue;
+        if (one_in(gap_rarity)) {
+            offset += one_in(6) ? ONE_OF(9, 1000000) : 0;
+            continue;
+        }
+        log->records |= only(slot);
+        log->keys[slot] = (uint8_t)between(0, keys);
+        log->with_key[log->keys[slot]] |= only(slot);
+        log->bytes[slot] = (uint32_t)(one_in(20) ? 500 : between(1, 40));
+    }
+}
+
+static void produce(void *argument) {
+    struct log *log = argument;
+    if (log->end == log->length)
+        return;
+    log->end = (int)min64(log->length, log->end + between(1, 12));
+    TRACE(NULL, "p%d now ends at %" PRId64, RECORD(log, log->end));
+    FOR_EACH_MEMBER (member)
+        client_fetch_soon(member);
+    after(between(0, sim.plan.storm / 4), NULL, produce, log);
+}
+
+void logs_create(void) {
+    int64_t longest = sim.plan.partitions == PARTITIONS_MAX ? 8 : ONE_OF(12, 30, SLOTS - 2);
+    bool group_is_new = one_in(3);
+    for (int i = 0; i < sim.plan.partitions; i++) {
+        struct log *log = &logs[i];
+        bool is_new = group_is_new || one_in(4);
+        *log = (struct log){.index = i, .name = {topic_of(i), i}};
+        log->length = one_in(12) ? 0 : (int)between(longest / 3, longest);
+        lay_out(log);
+        log->end = (int)between(0, log->length);
+        log->stored = state_read(log, is_new ? -1 : log->offsets[0], "");
+        after(between(0, sim.plan.storm / 4), NULL, produce, log);
+    }
+}
+
+struct log *log_named(struct partition name) {
+    REQUIRE("contract",
+            name.number >= 0 && name.number < sim.plan.partitions &&
+                strcmp(name.topic, logs[name.number].name.topic) == 0,
+            "there is no partition %s [%d]", name.topic, name.number);
+    return &logs[name.number];
+}
+
+int slot_of(const struct log *log, int64_t offset) {
+    int slot = 0;
+    for (int step = SLOTS / 2; step; step /= 2)
+        if (log->offsets[slot + step] <= offset)
+            slot += step;
+    return slot;
+}
+
+const char *set_text(const struct log *log, slot_set set) {
+    static char text[SLOTS * 32];
+    char *at = text + sprintf(text, "p%d@", log->index);
+    for (const char *comma = ""; set; comma = ",") {
+        int first = lowest(set);
+        int end = first + 1;
+        while (end < SLOTS - 1 && (set & only(end)))
+            end++;
+        at += sprintf(at, "%s%" PRId64, comma, log->offsets[first]);
+        if (end > first + 1)
+            at += sprintf(at, "-%" PRId64, log->offsets[end] - 1);
+        set &= ~below(end);
+    }
+    return text;
+}
+
+void log_expire_records(struct log *log) {
+    log->start = (int)between(log->start, log->end);
+    log->accounted |= below(log->start);
+    TRACE(NULL, "retention: p%d now starts at %" PRId64, RECORD(log, log->start));
+}
+
+/* What is produced afterwards takes the same offsets. */
+void log_truncate(struct log *log) {
+    bool was_complete = log->end == log->length;
+    log->end = (int)max64(log->start, log->end - between(1, 20));
+    TRACE(NULL, "truncation: p%d now ends at %" PRId64, RECORD(log, log->end));
+    FOR_EACH_MEMBER (member)
+        client_notice_truncation(member, log);
+    if (was_complete)
+        after(between(0, sim.plan.storm / 2), NULL, produce, log);
+}
+
+void log_overwrite(struct log *log, int64_t offset, const char *metadata) {
+    log->stored = state_read(log, offset, metadata);
+    log->version++;
+    log->writer = NULL;
+    log->accounted |= log->stored.frontier;
+    TRACE(NULL, "an outsider stores p%d@%" PRId64 " \"%s\"", log->index, offset, metadata);
+}

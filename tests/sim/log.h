@@ -1,0 +1,77 @@
+/* A partition's log. It is a row of slots, each one record or one gap of any width, so that any set
+ * of its offsets is a word and a checker costs a few instructions. */
+#ifndef SIM_LOG_H
+#define SIM_LOG_H
+
+#include "sim.h"
+
+/* The last slot stands for all that lies beyond the log. */
+enum { SLOTS = 64, KEYS = 4 };
+
+typedef uint64_t slot_set;
+
+static inline slot_set only(int slot) {
+    return (slot_set)1 << slot;
+}
+
+static inline slot_set below(int slot) {
+    return slot < SLOTS ? only(slot) - 1 : ~(slot_set)0;
+}
+
+static inline int lowest(slot_set set) {
+    return set ? __builtin_ctzll(set) : SLOTS - 1;
+}
+
+static inline int size_of(slot_set set) {
+    return __builtin_popcountll(set);
+}
+
+#define CLUSTER_ID "simulated"
+
+/* What a commit says about one partition. */
+struct state {
+    int64_t offset; /* negative for none */
+    const char *metadata;
+    bool readable;
+    slot_set frontier; /* all below the offset */
+    slot_set cover;    /* and all in the checkpoint, if that is readable */
+};
+
+struct log {
+    int index;
+    struct partition name;
+    int64_t offsets[SLOTS]; /* where each slot starts */
+    slot_set records;
+    slot_set with_key[KEYS];
+    uint8_t keys[SLOTS]; /* 0 for a null key */
+    uint32_t bytes[SLOTS];
+    int start, end; /* of what can be fetched now */
+    int length;     /* where the end will be when all has been produced */
+
+    struct state stored;
+    uint64_t version;            /* of `stored` */
+    const struct shadow *writer; /* of `stored`; NULL for an outsider or a late commit */
+    slot_set accounted;          /* settled by anyone, or passed over on purpose */
+};
+
+extern struct log logs[PARTITIONS_MAX];
+
+/* How the trace names a record, and a set of them. */
+#define RECORD_FORMAT "p%d@%" PRId64
+#define RECORD(log, slot) (log)->index, (log)->offsets[slot]
+const char *set_text(const struct log *log, slot_set set);
+
+void logs_create(void);
+struct log *log_named(struct partition name);
+
+/* The slot that holds the offset. */
+int slot_of(const struct log *log, int64_t offset);
+
+/* reader.c. Keeps a copy of the metadata. */
+struct state state_read(const struct log *log, int64_t offset, const char *metadata);
+
+void log_expire_records(struct log *log);
+void log_truncate(struct log *log);
+void log_overwrite(struct log *log, int64_t offset, const char *metadata);
+
+#endif

@@ -1,0 +1,152 @@
+/* A member's life, and its turns at the core. */
+#include "member.h"
+
+struct member *members;
+
+static int started;
+static bool retiring;
+
+void members_clear(void) {
+    members = NULL;
+    started = 0;
+    retiring = false;
+}
+
+static void hear(const ackline_event *event, void *member) {
+    TRACE(member, "logs: %s", event->message);
+    saw_report(member, event);
+}
+
+static void draw_settings(struct member *member) {
+    struct settings *settings = &member->settings;
+    *settings = sim.plan.settings;
+    if (settings->commit.metadata_bytes && strikes(FAULT_SMALLER_CHECKPOINTS))
+        settings->commit.metadata_bytes = ONE_OF(0, 13, 14);
+    if (is_calm() && settings->offset_reset == RESET_ERROR)
+        settings->offset_reset = RESET_EARLIEST;
+    if (strikes(FAULT_JOB)) {
+        member->stop_at_end = one_in(2);
+        member->stop_after = member->stop_at_end && one_in(2) ? 0 : (uint64_t)between(1, 30);
+    }
+}
+
+void member_start(void *unused) {
+    (void)unused;
+    struct member *member = scratch(sizeof *member);
+    member->number = ++started;
+    member->born_in_calm = is_calm();
+    draw_settings(member);
+    member->account.next_timeout = NEVER;
+    member->account.safe_metadata_bytes = (size_t)member->settings.commit.metadata_bytes;
+    member->engine.sleeps_until = member->engine.runs_at = NEVER;
+    member->core = core_new(&(struct core_setup){
+        .settings = &member->settings,
+        .now = sim.now,
+        .seed = sim.random,
+        .takes_events = sim.plan.takes_events,
+        .log = hear,
+        .log_context = member,
+    });
+    REQUIRE("contract", member->core, "out of memory");
+    member->next = members;
+    members = member;
+
+    TRACE(member, "starts, with metadata_bytes %" PRId64, member->settings.commit.metadata_bytes);
+    if (member->stop_after || member->stop_at_end) {
+        TRACE(member, "is to stop after %" PRIu64 " records%s", member->stop_after,
+              member->stop_at_end ? ", or at the end" : "");
+        core_stop_when(member->core, member->stop_after, member->stop_at_end);
+    }
+    app_start(member);
+    group_join(member);
+}
+
+/* The pause keeps a member that fails at once from filling the run with its restarts. */
+static void replace(void) {
+    if (!retiring)
+        after(sim.plan.storm / 50 + some_time(sim.plan.storm / 2), NULL, member_start, NULL);
+}
+
+void turn_begin(struct member *member) {
+    core_set_time(member->core, sim.now);
+}
+
+/* As whom_to_wake in lib/runtime/turn.c. */
+void turn_end(struct member *member) {
+    member_notice_stop(member);
+    app_call(member);
+    workers_call(member);
+    if (core_waiters_released(member->core))
+        waits_wake(member);
+    if (core_wake_time(member->core) < member->engine.sleeps_until)
+        engine_wake(member);
+}
+
+void member_notice_stop(struct member *member) {
+    if (member->stopping || core_close_time(member->core) == NEVER)
+        return;
+    TRACE(member, "is stopping");
+    REQUIRE("live", retiring || !member->born_in_calm, "a member stops for no reason");
+    member->stopping = true;
+    member->engine.stop_by =
+        sim.now + member->settings.close_ms * MILLISECOND - member->engine.lateness;
+    /* The engine may be held up already. */
+    member->engine.stop_by += 20 * MILLISECOND + sim.plan.rtt;
+}
+
+void member_stop(struct member *member) {
+    turn_begin(member);
+    core_stop(member->core, sim.now);
+    turn_end(member);
+}
+
+void member_stopped(struct member *member) {
+    bool confirmed = core_last_commit(member->core, NULL) == ACKLINE_OK;
+    TRACE(member, "has stopped, %s", confirmed ? "confirmed" : "unconfirmed");
+    REQUIRE("bounded", sim.now <= member->engine.stop_by + member->engine.lateness,
+            "the stop took longer than close_ms");
+    REQUIRE("confirmed", !confirmed || !member->account.stop_left_unconfirmed,
+            "the stop is said to be confirmed, and it is not");
+    REQUIRE("live", confirmed || !retiring, "a stop with nothing to commit is unconfirmed");
+    if (core_failure(member->core, NULL))
+        mark(PATH_FAILED);
+    member->stopped = true;
+    turn_end(member);
+    waits_wake(member);
+    group_remove(member);
+    replace();
+}
+
+void members_retire(void) {
+    retiring = true;
+    FOR_EACH_MEMBER (member)
+        member_stop(member);
+}
+
+/* Frees the core from whatever state it is in, which must give back every payload. */
+void member_free(struct member *member) {
+    struct app *app = &member->app;
+    for (int i = 0; i < WORKERS_MAX; i++) {
+        tray_clear(&app->workers[i]);
+        core_end_batch(member->core, &app->workers[i].batch);
+    }
+    if (app->in_hook)
+        core_event_done(member->core, &app->notice);
+    core_free(member->core, payload_free);
+    member->core = NULL;
+    REQUIRE("bounded", member->payloads == 0, "%d payloads have leaked", member->payloads);
+
+    struct member **at = &members;
+    while (*at != member)
+        at = &(*at)->next;
+    *at = member->next;
+}
+
+void member_crash(struct member *member) {
+    TRACE(member, "crashes");
+    FOR_EACH_SHADOW (member, shadow)
+        saw_end(shadow);
+    member_free(member);
+    after(some_time(sim.plan.storm / 4), NULL, group_remove, member);
+    replace();
+}

@@ -1,0 +1,139 @@
+/* Draws a seed's settings and faults. Limits are small, so that a few dozen records reach them, and
+ * each seed leaves most faults out, so that no fault always hides another. */
+#include "policy/policy.h"
+#include "sim.h"
+
+/* A user's policy at its worst. It leaves the last records to commit.idle_ms. */
+static int64_t decide_erratically(const ackline_policy_input *input) {
+    if (input->settled == 0 || one_in(3))
+        return ACKLINE_NOT_YET;
+    return one_in(3) ? ACKLINE_COMMIT_NOW : input->now_ms + between(-1, 40);
+}
+
+static const ackline_policy erratic = {sizeof erratic, "erratic", 0, decide_erratically, NULL};
+
+static void draw_commits(struct settings *settings) {
+    const ackline_policy *policy = builtin_policies[between(0, 7)];
+    bool needs_idle = !policy || policy == &policy_count;
+    settings->commit.policy = policy ? *policy : erratic;
+    bool usually_sync = settings->commit.policy.flags & ACKLINE_POLICY_SYNC;
+    settings->commit.mode = usually_sync != one_in(4) ? MODE_SYNC : MODE_BATCHED;
+    settings->commit.count = ONE_OF(1, 3, 10, 1000);
+    settings->commit.time_ms = ONE_OF(1, 20, 300);
+    settings->commit.timeout_ms = ONE_OF(10, 200, 30000);
+    settings->commit.idle_ms = needs_idle || one_in(3) ? ONE_OF(5, 100, 5000) : 0;
+    settings->commit.max_replay = one_in(2) ? ONE_OF(1, 2, 3, 5, 8, 20) : 0;
+    settings->commit.metadata_bytes = ONE_OF(0, 13, 14, 15, 17, 4096, 4096, 4096);
+}
+
+static void draw_delivery(struct settings *settings) {
+    settings->window.records = ONE_OF(1, 2, 4, 8, 16, 40, 200);
+    settings->window.bytes = ONE_OF(50, 400, 1 << 20, 1 << 20);
+    settings->batch.records = min64(ONE_OF(1, 2, 5, BATCH_MAX), settings->window.records);
+    settings->batch.wait_ms = ONE_OF(0, 0, 2, 50);
+    settings->delivery.workers = between(1, WORKERS_MAX);
+    settings->delivery.order = (enum order)between(ORDER_PARTITION, ORDER_NONE);
+    settings->delivery.max_in_flight = min64(ONE_OF(0, 0, 0, 1, 2, 6), settings->window.records);
+}
+
+static void draw_failures(struct settings *settings) {
+    settings->retry.max_attempts = ONE_OF(0, 1, 2, 5);
+    settings->retry.backoff_ms = ONE_OF(0, 1, 30);
+    settings->retry.max_backoff_ms = settings->retry.backoff_ms + ONE_OF(0, 10, 400);
+    settings->retry.ack_timeout_ms = ONE_OF(0, 0, 30, 200);
+    settings->retry.on_exhausted =
+        (enum on_exhausted)ONE_OF(EXHAUSTED_STOP, EXHAUSTED_DEAD_LETTER, EXHAUSTED_DEAD_LETTER,
+                                  EXHAUSTED_SKIP, EXHAUSTED_SKIP);
+    settings->drain_ms = ONE_OF(0, 10, 300, 10000);
+    settings->close_ms = settings->drain_ms + ONE_OF(1, 100, 15000);
+    settings->stall_ms = ONE_OF(0, 0, 200, 1000);
+    settings->offset_reset = one_in(20) ? RESET_ERROR : one_in(6) ? RESET_LATEST : RESET_EARLIEST;
+}
+
+static bool is_fatal(int fault) {
+    return fault == FAULT_COMMIT_FORBIDDEN || fault == FAULT_NOT_TAKEN;
+}
+
+static void draw_faults(struct plan *plan) {
+    int64_t rarity = ONE_OF(2, 3, 3, 6);
+    for (int fault = 0; fault < FAULTS; fault++) {
+        if (!one_in(rarity))
+            continue;
+        if (fault < TIMED_FAULTS)
+            plan->rates[fault] = (int)between(1, 3);
+        else
+            plan->rates[fault] = (int)(is_fatal(fault) ? ONE_OF(3, 20) : ONE_OF(20, 100, 300));
+    }
+}
+
+/* Chance alone seldom lets enough records settle out of order to fill a checkpoint. */
+static void favour_checkpoints(struct plan *plan) {
+    struct settings *settings = &plan->settings;
+    settings->commit.max_replay = ONE_OF(0, 12, 30);
+    settings->commit.metadata_bytes = ONE_OF(13, 14, 15, 16, 4096);
+    settings->window.records = 200;
+    settings->window.bytes = 1 << 20;
+    settings->delivery.max_in_flight = 0;
+    plan->take_percent = 100;
+    plan->hoards = false;
+    plan->rates[FAULT_ANSWER_LATE] = 300;
+}
+
+static void describe(const struct plan *plan) {
+    static const char *const ways[] = {"per record", "per batch", "poll"};
+    static const char *const orders[] = {"partition", "key", "none"};
+    static const char *const endings[] = {"stop", "dead_letter", "skip"};
+    static const char *const resets[] = {"earliest", "latest", "error"};
+    const struct settings *s = &plan->settings;
+    fprintf(sim.trace,
+            "seed %" PRIu64
+            ": %d members, %d partitions, %s, %s, %s events, auto.offset.reset %s\n",
+            sim.seed, plan->members, plan->partitions, plan->cooperative ? "cooperative" : "eager",
+            ways[plan->way_in], plan->takes_events ? "with" : "no", resets[s->offset_reset]);
+    fprintf(sim.trace,
+            "  commit: %s, %s, count %" PRId64 ", time_ms %" PRId64 ", timeout_ms %" PRId64
+            ", idle_ms %" PRId64 ", max_replay %" PRId64 ", metadata_bytes %" PRId64 "\n",
+            s->commit.policy.name, s->commit.mode == MODE_SYNC ? "sync" : "batched",
+            s->commit.count, s->commit.time_ms, s->commit.timeout_ms, s->commit.idle_ms,
+            s->commit.max_replay, s->commit.metadata_bytes);
+    fprintf(sim.trace,
+            "  delivery: order %s, workers %" PRId64 ", max_in_flight %" PRId64 ", batch %" PRId64
+            " in %" PRId64 " ms, window %" PRId64 " in %" PRId64 " bytes\n",
+            orders[s->delivery.order], s->delivery.workers, s->delivery.max_in_flight,
+            s->batch.records, s->batch.wait_ms, s->window.records, s->window.bytes);
+    fprintf(sim.trace,
+            "  retry: max_attempts %" PRId64 ", backoff_ms %" PRId64 " to %" PRId64
+            ", ack_timeout_ms %" PRId64 ", then %s\n",
+            s->retry.max_attempts, s->retry.backoff_ms, s->retry.max_backoff_ms,
+            s->retry.ack_timeout_ms, endings[s->retry.on_exhausted]);
+    fprintf(sim.trace,
+            "  drain_ms %" PRId64 ", close_ms %" PRId64 ", stall_ms %" PRId64
+            "; faults stop at %" PRId64 " ms\n\n",
+            s->drain_ms, s->close_ms, s->stall_ms, plan->storm / MILLISECOND);
+}
+
+void plan_draw(void) {
+    struct plan *plan = &sim.plan;
+    draw_commits(&plan->settings);
+    draw_delivery(&plan->settings);
+    draw_failures(&plan->settings);
+    draw_faults(plan);
+    plan->way_in = (enum way_in)between(WAY_RECORD, WAY_POLL);
+    plan->takes_events = !one_in(4);
+    plan->cooperative = one_in(2);
+    plan->looks_in = one_in(4);
+    plan->members = (int)between(1, 3);
+    plan->partitions = one_in(25) ? PARTITIONS_MAX : (int)between(1, 4);
+    plan->rtt = ONE_OF(200, 2000, 6000, 30000);
+    plan->handling = ONE_OF(10, 1000, 15000);
+    plan->storm = ONE_OF(100, 400, 1500) * MILLISECOND + 20 * plan->rtt;
+    bool must_take =
+        plan->way_in == WAY_POLL || (plan->settings.commit.policy.flags & ACKLINE_POLICY_MANUAL);
+    plan->take_percent = must_take ? 100 : (int)ONE_OF(0, 30, 100);
+    plan->hoards = one_in(5);
+    plan->broker_metadata_bytes = (size_t)ONE_OF(0, 14, 16, 4096, 4096, 4096, 4096);
+    if (one_in(5))
+        favour_checkpoints(plan);
+    if (sim.trace)
+        describe(plan);
+}

@@ -1,0 +1,132 @@
+/* The checkers. They are told what goes into each core and what comes out, keep their own account
+ * of it, and call nothing in the library. */
+#ifndef SIM_REFEREE_H
+#define SIM_REFEREE_H
+
+#include "log.h"
+
+/* A tenure, as the checkers see it. */
+struct shadow {
+    struct member *member;
+    struct log *log;
+    bool revoked, ended;
+    bool gave_warning; /* that its last commit is unconfirmed */
+
+    uint64_t read_version; /* of the stored state, or 0 */
+    bool has_start, start_confirmed;
+    bool chose_start; /* so its first commit may cover less than what is stored */
+    bool knows_log_end;
+    bool trimmed;     /* its checkpoint, to a lowered limit */
+    int pause_excess; /* records that it may still take although it is paused */
+
+    slot_set inherited; /* covered before it began */
+    slot_set passed;    /* by the client */
+    slot_set received, delivered, settled;
+    slot_set in_flight;
+    slot_set holding_back; /* not to be overtaken under partition order */
+    slot_set condemned;    /* to the dead-letter topic */
+    slot_set named;        /* by a stall event */
+    slot_set confirmed;
+    struct state sent; /* or inherited */
+
+    int holds; /* deliveries in the one handler that may have the partition */
+    uint32_t attempts[SLOTS];
+    usec due[SLOTS]; /* a retry, on the work clock */
+    struct claim *claims[SLOTS];
+};
+
+static inline slot_set open_in(const struct shadow *shadow) {
+    return shadow->received & ~shadow->settled;
+}
+
+/* What any commit made now must cover, whatever the size of its checkpoint. */
+static inline slot_set settled_prefix(const struct shadow *shadow) {
+    return shadow->settled & below(lowest(open_in(shadow)));
+}
+
+/* A ticket, as the checkers see it. */
+struct claim {
+    struct member *member;
+    ackline_ticket ticket;
+    enum { CLAIM_OPEN, CLAIM_TRADED, CLAIM_CLOSED } state;
+    struct shadow *shadow; /* NULL for a derived ticket */
+    int slot;
+    usec timeout; /* on the work clock */
+    bool holds;
+    struct trade *part_of;
+    int depth;
+    struct claim *next; /* for the application's lists */
+};
+
+/* What a thread that waits for a commit is going to be told about. */
+struct promise {
+    struct shadow *shadow;
+    slot_set records;
+    struct promise *next;
+};
+
+/* The checkers' account of one member. */
+struct account {
+    struct shadow *shadows[PARTITIONS_MAX]; /* the current tenures */
+    bool paused;
+    usec paused_at, paused_total;
+    usec next_timeout; /* none comes sooner */
+    bool commit_on_wire;
+    const struct shadow *awaits_commit; /* since one of its commits failed */
+    size_t safe_metadata_bytes;         /* no limit so far would cut a checkpoint of this size */
+    uint64_t settled;
+    uint32_t errors;    /* reported */
+    uint32_t announced; /* a bit for each partition that the application thinks it has */
+    bool stop_left_unconfirmed;
+};
+
+#define FOR_EACH_SHADOW(member, name)                                                              \
+    for (struct shadow **each = (member)->account.shadows, *(name);                                \
+         each != (member)->account.shadows + sim.plan.partitions; each++)                          \
+        if (((name) = *each))
+
+/* check_tenures.c */
+void saw_assign(struct member *member, struct log *log);
+void saw_stored(struct shadow *shadow, const struct state *state, uint64_t version);
+void saw_start_at(struct shadow *shadow, int slot);
+void saw_log_end(struct shadow *shadow, int end);
+void saw_position(struct shadow *shadow, int first, int end);
+void saw_received(struct shadow *shadow, slot_set records);
+void saw_reset(struct shadow *shadow);
+void saw_drained(struct shadow *shadow);
+void saw_end(struct shadow *shadow);
+void saw_report(struct member *member, const ackline_event *event);
+void saw_event(struct member *member, const ackline_event *event);
+
+/* check_commits.c */
+void saw_commit_sent(struct member *member);
+void saw_entry_sent(struct shadow *shadow, const struct state *state);
+void saw_entry_stored(const struct shadow *shadow, const struct state *state, bool late);
+void saw_commit_result(struct member *member, enum commit_result result, size_t longest_metadata);
+void saw_entry_result(struct shadow *shadow, const struct state *state, enum commit_result result);
+void promise_add(struct promise **promises, struct shadow *shadow, slot_set records);
+void saw_promises_kept(const struct promise *promises);
+void check_drained(void);
+
+/* check_delivery.c */
+usec work_time(const struct member *member);
+void saw_pause(struct member *member, bool paused);
+struct claim *saw_delivery(struct member *member, const struct delivery *delivery,
+                           bool same_handler);
+void saw_return(struct claim *claim);
+void check_nothing_held_up(struct member *member);
+void check_stats(struct member *member, const ackline_snapshot *stats);
+
+/* check_tickets.c. Each takes what the core answered, and checks it. */
+void saw_answer(struct claim *claim, const struct answer *answer, ackline_status status,
+                struct promise **promises);
+void saw_touch(struct claim *claim, ackline_status status);
+void saw_derive(struct claim *const *sources, size_t source_count, struct claim *const *parts,
+                size_t part_count, ackline_status status);
+void saw_forsaken(struct claim *claim);
+void saw_step(struct member *member);
+void saw_letter_sent(const struct shadow *shadow, int slot);
+void saw_letter_stored(struct shadow *shadow, int slot);
+void claim_start_timeout(struct claim *claim);
+
+#endif

@@ -1,0 +1,121 @@
+#include "tally.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *const names[MARKS] = {
+    [FAULT_CRASH] = "crash",
+    [FAULT_EVICTION] = "unnoticed eviction",
+    [FAULT_REBALANCE] = "partitions reshuffled",
+    [FAULT_STOP] = "stop",
+    [FAULT_FENCED] = "instance fenced",
+    [FAULT_PAUSE] = "application pauses",
+    [FAULT_COMMIT_CALL] = "application commits",
+    [FAULT_RETENTION] = "retention removes records",
+    [FAULT_TRUNCATION] = "log truncated",
+    [FAULT_EXPIRY] = "stored offset expires",
+    [FAULT_OTHER_WRITER] = "another writer commits",
+    [FAULT_MOVED_CHECKPOINT] = "offset moved under its checkpoint",
+    [FAULT_COMMIT_DELAYED] = "commit delayed",
+    [FAULT_COMMIT_DROPPED] = "commit dropped",
+    [FAULT_COMMIT_IN_PART] = "commit refused in part",
+    [FAULT_COMMIT_UNANSWERED] = "commit stored but reported failed",
+    [FAULT_COMMIT_LANDS_LATE] = "commit reported failed, lands later",
+    [FAULT_COMMIT_UNFENCED] = "commit resent in a later generation",
+    [FAULT_COMMIT_FORBIDDEN] = "commit forbidden",
+    [FAULT_READ_FAILS] = "read of the stored state fails",
+    [FAULT_CLIENT_REPEATS] = "client repeats records",
+    [FAULT_CLIENT_ASTRAY] = "client restarts every partition",
+    [FAULT_ENGINE_PREEMPTED] = "engine preempted between actions",
+    [FAULT_LETTER_FAILS] = "dead letter fails",
+    [FAULT_LETTER_MISDIRECTED] = "dead letter misdirected",
+    [FAULT_LETTER_REFUSED] = "dead letter refused for good",
+    [FAULT_RETRY] = "application retries",
+    [FAULT_REJECT] = "application rejects",
+    [FAULT_HANDLER_HANGS] = "handler hangs",
+    [FAULT_HOOK_HANGS] = "event hook hangs",
+    [FAULT_ANSWER_LATE] = "ticket answered late",
+    [FAULT_ANSWER_TWICE] = "ticket answered twice",
+    [FAULT_ANSWER_NEVER] = "ticket forgotten",
+    [FAULT_DERIVE] = "tickets derived",
+    [FAULT_TOUCH] = "ticket touched",
+    [FAULT_NOT_TAKEN] = "record wrongly left untaken",
+    [FAULT_SINK_FULL] = "poll that takes no batch",
+    [FAULT_START_AT] = "application sets the start",
+    [FAULT_SMALLER_CHECKPOINTS] = "member with a lower checkpoint limit",
+    [FAULT_JOB] = "member that stops when done",
+    [PATH_DELIVERY] = "delivery",
+    [PATH_COMMIT] = "commit",
+    [PATH_CHECKPOINT] = "checkpoint written",
+    [PATH_CHECKPOINT_INHERITED] = "checkpoint inherited",
+    [PATH_CHECKPOINT_FULL] = "checkpoint too small for all that settled",
+    [PATH_CHECKPOINT_TRIMMED] = "checkpoint trimmed to a lowered limit",
+    [PATH_CHECKPOINT_UNREADABLE] = "checkpoint unreadable",
+    [PATH_CHECKPOINT_OUTLIVED_LOG] = "checkpoint outlived the log",
+    [PATH_METADATA_TOO_LARGE] = "metadata too large for the broker",
+    [PATH_REQUEST_TOO_LARGE] = "request too large for the broker",
+    [PATH_COMMIT_REFUSED] = "commit refused by the group",
+    [PATH_STORED_STATE_SHRANK] = "stored state shrank, by an exception",
+    [PATH_GAP] = "offset gap passed",
+    [PATH_RESET] = "offset reset",
+    [PATH_REVOKE_EAGER] = "eager revoke",
+    [PATH_REVOKE_COOPERATIVE] = "cooperative revoke",
+    [PATH_LOST] = "assignment lost",
+    [PATH_LAST_BATCH] = "delivery in a last batch",
+    [PATH_DRAIN_TIMED_OUT] = "tenure drained with tickets unanswered",
+    [PATH_LAST_COMMIT_UNCONFIRMED] = "last commit unconfirmed",
+    [PATH_CLOSED_UNATTENDED] = "closed without polling to the end",
+    [PATH_FAILED] = "consumer stopped by an error",
+    [PATH_BOUND_FULL] = "replay bound full",
+    [PATH_WINDOW_FULL] = "record found no room in the window",
+    [PATH_PARTITION_PAUSED] = "partition paused",
+    [PATH_ACK_TIMEOUT] = "ack timeout",
+    [PATH_STALE_ANSWER] = "stale answer",
+    [PATH_STALE_TENURE] = "answer after its tenure",
+    [PATH_GIVEN_BACK] = "record given back",
+    [PATH_SKIPPED] = "record skipped",
+    [PATH_DEAD_LETTERED] = "record dead-lettered",
+    [PATH_WAIT_CONFIRMED] = "wait for a commit, confirmed",
+    [PATH_WAIT_UNCONFIRMED] = "wait for a commit, unconfirmed",
+    [PATH_FULL_EVENT] = "full event",
+    [PATH_STALL_EVENT] = "stall event",
+    [PATH_SWEPT] = "payload moved by a sweep",
+};
+
+const char *mark_name(enum mark mark) {
+    return names[mark];
+}
+
+void tally_add_seed(struct tally *tally, const uint32_t times[MARKS]) {
+    for (int i = 0; i < MARKS; i++) {
+        tally->times[i] += times[i];
+        tally->seeds[i] += times[i] > 0;
+    }
+}
+
+void tally_add(struct tally *tally, const struct tally *other) {
+    for (int i = 0; i < MARKS; i++) {
+        tally->times[i] += other->times[i];
+        tally->seeds[i] += other->seeds[i];
+    }
+    tally->steps += other->steps;
+}
+
+void tally_print(const struct tally *tally) {
+    for (int i = 0; i < MARKS; i++) {
+        if (i == 0 || i == FAULTS)
+            printf("\n%-44s %12s %10s\n", i ? "PATH" : "FAULT", "TIMES", "SEEDS");
+        printf("%-44s %12" PRIu64 " %10" PRIu64 "\n", names[i], tally->times[i], tally->seeds[i]);
+    }
+}
+
+bool tally_is_complete(const struct tally *tally) {
+    bool complete = true;
+    for (int i = 0; i < MARKS; i++) {
+        if (tally->times[i] == 0) {
+            printf("never reached: %s\n", names[i]);
+            complete = false;
+        }
+    }
+    return complete;
+}

@@ -1,0 +1,73 @@
+/* Threads that wait for a commit, as await_commit in lib/runtime/answers.c. */
+#include "member.h"
+
+struct wait *wait_new(struct member *member, struct worker *worker) {
+    struct wait *wait = scratch(sizeof *wait);
+    wait->member = member;
+    wait->worker = worker;
+    return wait;
+}
+
+static bool give_up(struct wait *wait) {
+    struct core *core = wait->member->core;
+    core_abandon(core, &wait->waiter);
+    return core_stopped(core) && !wait->waiter.left_out && !core_last_commit(core, NULL);
+}
+
+static void finish(void *argument) {
+    struct wait *wait = argument;
+    struct member *member = wait->member;
+    if (wait->over)
+        return;
+    wait->over = true;
+    turn_begin(member);
+    bool confirmed = wait->waiter.done ? wait->waiter.confirmed : give_up(wait);
+    TRACE(member, "a wait for a commit ends %s", confirmed ? "confirmed" : "unconfirmed");
+    mark(confirmed ? PATH_WAIT_CONFIRMED : PATH_WAIT_UNCONFIRMED);
+    if (confirmed)
+        saw_promises_kept(wait->promises);
+    if (wait->worker)
+        worker_go_on(wait->worker);
+    turn_end(member);
+}
+
+static void time_out(void *argument) {
+    struct wait *wait = argument;
+    bool had_time = wait->member->settings.commit.timeout_ms >= 30000;
+    REQUIRE("live", wait->over || !had_time, "a thread waits for a commit that never comes");
+    finish(wait);
+}
+
+/* Within a turn. */
+void wait_begin(struct wait *wait) {
+    struct member *member = wait->member;
+    TRACE(member, "a thread waits for a commit");
+    core_await(member->core, &wait->waiter);
+    wait->next = member->app.waits;
+    member->app.waits = wait;
+    if (wait->waiter.done)
+        waits_wake(member);
+    after(member->settings.commit.timeout_ms * MILLISECOND, member, time_out, wait);
+}
+
+/* ackline_commit */
+void wait_for_all_settled(struct member *member) {
+    struct wait *wait = wait_new(member, NULL);
+    FOR_EACH_SHADOW (member, shadow)
+        promise_add(&wait->promises, shadow, settled_prefix(shadow));
+    turn_begin(member);
+    wait_begin(wait);
+    turn_end(member);
+}
+
+void waits_wake(struct member *member) {
+    for (struct wait **at = &member->app.waits; *at;) {
+        struct wait *wait = *at;
+        if (wait->over || wait->waiter.done || member->stopped) {
+            *at = wait->next;
+            after(some_time(200), member, finish, wait);
+        } else {
+            at = &wait->next;
+        }
+    }
+}
