@@ -280,7 +280,7 @@ START_TEST(bound_is_committed_whole_if_it_fills_within_a_round_trip_and_else_by_
     settings.batch.records = 1;
     begin(1);
     receive(0, 200);
-    ck_assert_int_eq(records_per_commit(_i ? 5 : 1), _i ? 5 : 10);
+    ck_assert_int_eq(records_per_commit(_i ? 8 : 1), _i ? 5 : 10);
     ck_assert_uint_le(stats()->most_unconfirmed, 10);
 }
 END_TEST

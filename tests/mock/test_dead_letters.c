@@ -147,10 +147,19 @@ START_TEST(record_stays_open_while_its_letter_is_refused) {
 }
 END_TEST
 
+/* Not for the consumer, which could not finish a join before its metadata had expired. */
+static void look_for_topics_often(struct rd_kafka_conf_s *conf, bool producer, void *context) {
+    (void)context;
+    if (!producer)
+        return;
+    rd_kafka_conf_set(conf, "topic.metadata.propagation.max.ms", "100", NULL, 0);
+    rd_kafka_conf_set(conf, "topic.metadata.refresh.interval.ms", "500", NULL, 0);
+}
+
 START_TEST(record_stays_open_until_the_missing_topic_is_made) {
     make_topic(1, 5);
     use_dead_letters(1);
-    set("kafka=topic.metadata.propagation.max.ms=100 kafka=topic.metadata.refresh.interval.ms=500");
+    ackline_config_on_kafka_conf(config, look_for_topics_often, NULL);
     rd_kafka_mock_topic_set_error(cluster, DEAD_LETTER_TOPIC,
                                   RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
     start(WAY_RUN, fail_two);
