@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 from chaos import faults
 from chaos.evidence import TOPIC, Evidence, Group, read_commits, read_dead_letters, read_keys
 from chaos.members import PROTOCOLS, Member, speaks
 from chaos.proxy import Proxy
-from harness import Cluster, Listener, Witness, spawn, wait_until
+from harness import Cluster, Listener, Witness, spawn
 
 PARTITIONS = 6
 KEYS = 120
@@ -24,7 +25,7 @@ MEMBERS_PER_GROUP = 2
 
 # A consumer that hangs would sooner or later be killed by a fault, and the hang go unseen.
 SECONDS_BETWEEN_CALMS = 150
-SECONDS_TO_CATCH_UP = 120
+SECONDS_WITHOUT_PROGRESS = 120
 
 _PROXIED = "PROXIED"
 _BROKER = {
@@ -62,7 +63,7 @@ def _producing(brokers: str, seed: int, say: Callable[[str], None]) -> Iterator[
                     while not enough.wait(0.25):
                         keys = (dice.randrange(KEYS) for _ in range(RECORDS_PER_SECOND // 4))
                         process.stdin.write(b"".join(b"k%d:%030d\n" % (k, k) for k in keys))
-                process.wait(SECONDS_TO_CATCH_UP)
+                process.wait(SECONDS_WITHOUT_PROGRESS)
             except (BrokenPipeError, subprocess.TimeoutExpired):
                 say(f"{time.monotonic():.3f} the producer gave up")
             finally:
@@ -96,33 +97,33 @@ def _rage(
 
 
 def _catch_up(stage: faults.Stage, evidence: Evidence, say: Callable[[str], None]) -> None:
-    """With no fault at work, each group must commit all that is in the log now."""
+    """With no fault at work, each group must commit all that is in the log now.
+
+    On a busy machine a consumer in sync mode can take minutes over that, so only a group that gets
+    no closer counts as hung.
+    """
+    began = time.monotonic()
     with Witness(stage.cluster.brokers) as witness:
         ends = witness.ends(TOPIC)
-        behind = {group.name: ends for group in evidence.groups}
 
-        def caught_up() -> bool:
+        def lags(group: Group) -> dict[int, int]:
             for member in stage.members:
                 member.revive()
-            for name in list(behind):
-                behind[name] = witness.offsets(name, TOPIC)
-                if all(behind[name].get(partition, -1) >= end for partition, end in ends.items()):
-                    del behind[name]
-            if behind:
-                time.sleep(0.3)
-            return not behind
+            offsets = witness.offsets(group.name, TOPIC)
+            return {p: max(end - offsets.get(p, -1), 0) for p, end in ends.items()}
 
-        try:
-            began = time.monotonic()
-            wait_until(caught_up, "the groups to catch up", SECONDS_TO_CATCH_UP)
-            now = time.monotonic()
-            say(
-                f"{now:.3f} calm: caught up with {sum(ends.values())} records in {now - began:.0f} s"
-            )
-        except AssertionError as error:
-            lives = [member.life.name for member in stage.members]
-            evidence.hangs.append(f"{error} with {ends}; they are at {behind}; running: {lives}")
-            say(evidence.hangs[-1])
+        for group in evidence.groups:
+            least, since = inf, time.monotonic()
+            while lag := sum((by_partition := lags(group)).values()):
+                if lag < least:
+                    least, since = lag, time.monotonic()
+                elif time.monotonic() > since + SECONDS_WITHOUT_PROGRESS:
+                    evidence.hangs.append(f"{group.name}: from {since:.3f}, lag {by_partition}")
+                    say(evidence.hangs[-1])
+                    break
+                time.sleep(0.3)
+    now = time.monotonic()
+    say(f"{now:.3f} calm of {now - began:.0f} s, with {sum(ends.values())} records in the log")
 
 
 def _kill_all(members: Sequence[Member]) -> None:
