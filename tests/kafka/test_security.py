@@ -1,0 +1,233 @@
+"""Logging in over TLS, and the mistakes that must never look like a quiet topic."""
+
+import base64
+import json
+import time
+
+import pytest
+from kafka import admin as acl
+
+from harness import Cluster, Listener, Status, Witness, fill, free_port, wait_for
+from harness.builds import librdkafka_version
+from harness.security import PASSWORD, USER, tls_properties
+from scenes import EAGER, SAME_INSTANCE
+
+pytestmark = [pytest.mark.xdist_group("security"), pytest.mark.slow]
+
+# Most come in under one. This is far below every timeout of librdkafka's, yet lets CI be busy.
+SECONDS_TO_BE_TOLD = 15
+WRONG_PASSWORD = "not-the-password-7f3a"
+SCRAM_FIXED_IN = (2, 6, 1)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    permissions = {
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
+        "super.users": "User:ANONYMOUS",
+    }
+    with Cluster(1, permissions, [Listener("SECURE", "SASL_SSL")]) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def brokers(cluster):
+    """The witness comes in by the plain listener."""
+    return cluster.brokers
+
+
+@pytest.fixture(scope="module")
+def witness(brokers):
+    with Witness(brokers) as witness:
+        yield witness
+
+
+@pytest.fixture
+def log_in(cluster, start):
+    def log_in(topic, *script, config=None, kafka):
+        tls = {"security.protocol": "SASL_SSL", "ssl.ca.location": cluster.ca_file}
+        config = {"brokers": cluster.brokers_at("SECURE"), **(config or {})}
+        return start(topic, *script, config=config, kafka=tls | kafka)
+
+    return log_in
+
+
+@pytest.fixture
+def check_both_clients_get_in(brokers, witness, topic, make_topic, group, log_in):
+    def check(*script, kafka, secret):
+        letters = make_topic(name=f"{topic}-dlt")
+        fill(brokers, topic, 10)
+        script = [*script, "on reject offsets=4", "stop-when 0 1"]
+        # With librdkafka's own account of the login, which is the likeliest place for a leak.
+        kafka = {**kafka, "debug": "security,conf"}
+        consumer = log_in(topic, *script, config={"retry.on_exhausted": "dead_letter"}, kafka=kafka)
+        consumer.finish()
+
+        assert consumer.delivered() == list(range(10))
+        assert witness.committed(group, topic) == 10
+        assert [letter.value for letter in witness.read(letters)] == [b"0000000004"]
+        assert not consumer.events("error")
+        assert "SASL" in consumer.journal.path.read_text()
+        assert secret not in consumer.journal.path.read_text()
+
+    return check
+
+
+def password(mechanism, secret=PASSWORD):
+    return {"sasl.mechanism": mechanism, "sasl.username": USER, "sasl.password": secret}
+
+
+def unsigned_token(seconds_left):
+    now = int(time.time())
+    parts = {"alg": "none"}, {"sub": USER, "iat": now - 7200, "exp": now + seconds_left}
+    encoded = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in parts)
+    return "".join(f"{text.rstrip('=')}." for text in encoded)
+
+
+def forbid(witness, topic):
+    """Leaves the user free to see the topic, and to do nothing else with it."""
+    resource = acl.ResourcePattern(acl.ResourceType.TOPIC, topic)
+    see = acl.ACL(
+        f"User:{USER}", "*", acl.ACLOperation.DESCRIBE, acl.ACLPermissionType.ALLOW, resource
+    )
+    assert not witness.ask(lambda admin: admin.create_acls([see]))["failed"]
+
+
+def refusal(consumer, secret=PASSWORD):
+    """The message that a consumer stops with, by itself."""
+    consumer.wait_for_end(SECONDS_TO_BE_TOLD)
+    last_error = consumer.stats()["last_error"]
+    message = consumer.finish(Status.ERR_KAFKA).message
+    assert last_error == message
+    assert secret not in consumer.journal.path.read_text()
+    return message
+
+
+def complaint(consumer, containing):
+    """An error event from a consumer that carries on."""
+    consumer.wait_until(
+        lambda: any(containing in event.message for event in consumer.events("error")),
+        f"an error with {containing!r}",
+        SECONDS_TO_BE_TOLD,
+    )
+    assert consumer.stats()["last_error"]
+    return consumer.wait_for_event("error", containing).message
+
+
+def test_plain_works(check_both_clients_get_in):
+    check_both_clients_get_in(kafka=password("PLAIN"), secret=PASSWORD)
+
+
+@pytest.mark.parametrize("mechanism", ["SCRAM-SHA-256", "SCRAM-SHA-512"])
+def test_scram_works_or_the_bug_in_an_old_librdkafka_is_named(
+    build, topic, log_in, check_both_clients_get_in, mechanism
+):
+    if librdkafka_version(build) >= SCRAM_FIXED_IN:
+        check_both_clients_get_in(kafka=password(mechanism), secret=PASSWORD)
+    else:
+        message = refusal(log_in(topic, kafka=password(mechanism)))
+        assert "SCRAM in librdkafka before 2.6.1 fails against Kafka 4" in message
+        assert "upgrade librdkafka or use PLAIN over TLS" in message
+
+
+def test_a_token_from_the_conf_hook_works(check_both_clients_get_in):
+    token = unsigned_token(3600)
+    check_both_clients_get_in(
+        f"oauth {token}", kafka={"sasl.mechanism": "OAUTHBEARER"}, secret=token.split(".")[1]
+    )
+
+
+def test_an_expired_token_stops_the_consumer(topic, log_in):
+    token = unsigned_token(-3600)
+    consumer = log_in(topic, f"oauth {token}", kafka={"sasl.mechanism": "OAUTHBEARER"})
+    message = refusal(consumer, token.split(".")[1])
+    assert "invalid_token" in message
+    assert "check sasl.mechanism and the credentials" in message
+
+
+def test_oauthbearer_with_no_source_of_tokens_is_told(topic, log_in):
+    consumer = log_in(topic, kafka={"sasl.mechanism": "OAUTHBEARER"})
+    consumer.wait_until(
+        lambda: consumer.journal.end or consumer.warnings(), "a word", SECONDS_TO_BE_TOLD
+    )
+    assert "token" in consumer.report()
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+def test_a_wrong_password_stops_the_consumer(build, topic, log_in, mechanism):
+    message = refusal(log_in(topic, kafka=password(mechanism, WRONG_PASSWORD)), WRONG_PASSWORD)
+    assert "Authentication failed" in message
+    suspect = "SCRAM" in mechanism and librdkafka_version(build) < SCRAM_FIXED_IN
+    assert ("check sasl.username and sasl.password" if suspect else "credentials") in message
+    assert ("2.6.1" in message) == suspect
+
+
+def test_a_certificate_from_another_authority_stops_the_consumer(topic, log_in, tmp_path):
+    tls_properties(tmp_path)
+    kafka = {**password("PLAIN"), "ssl.ca.location": tmp_path / "ca.pem"}
+    message = refusal(log_in(topic, kafka=kafka))
+    assert "certificate verify failed" in message
+    assert "check ssl.ca.location" in message
+
+
+@pytest.mark.parametrize("protocol", ["PLAINTEXT", "SSL"])
+def test_the_wrong_protocol_is_told(topic, log_in, protocol):
+    consumer = log_in(topic, kafka={"security.protocol": protocol})
+    complaint(consumer, "security.protocol")
+    consumer.stop()
+
+
+def test_a_topic_that_may_not_be_read_stops_the_consumer(witness, topic, log_in):
+    forbid(witness, topic)
+    message = refusal(log_in(topic, kafka=password("PLAIN")))
+    assert topic in message
+    assert "grant this user Read" in message
+
+
+def test_a_dead_letter_topic_that_may_not_be_written_stops_the_consumer(
+    brokers, witness, topic, make_topic, group, log_in
+):
+    forbid(witness, make_topic(name=f"{topic}-dlt"))
+    fill(brokers, topic, 3)
+    config = {"retry.on_exhausted": "dead_letter"}
+    consumer = log_in(topic, "on reject offsets=1", config=config, kafka=password("PLAIN"))
+
+    assert "grant this user Write on it" in consumer.finish(Status.ERR_RECORD).message
+    assert witness.committed(group, topic) == 1
+
+
+def test_an_unknown_topic_is_named_and_consumed_once_it_exists(
+    brokers, witness, make_topic, group, log_in
+):
+    topic = f"{group}-later"
+    kafka = {**password("PLAIN"), "topic.metadata.refresh.interval.ms": 500}
+    consumer = log_in(topic, kafka=kafka)
+    message = complaint(consumer, "check topics, or create it")
+    assert topic in message
+
+    fill(brokers, make_topic(name=topic), 3)
+    wait_for(lambda: witness.committed(group, topic), 3)
+    assert PASSWORD not in consumer.journal.path.read_text()
+
+
+def test_a_broker_that_cannot_be_reached_is_named(log_in):
+    closed = f"127.0.0.1:{free_port()}"
+    consumer = log_in("any", config={"brokers": closed}, kafka=password("PLAIN"))
+    complaint(consumer, "Connection refused")
+    assert closed in complaint(consumer, "no broker can be reached")
+    consumer.stop()
+    assert PASSWORD not in consumer.journal.path.read_text()
+
+
+def test_a_fenced_instance_stops_and_its_successor_goes_on(brokers, witness, topic, group, log_in):
+    fill(brokers, topic, 1)
+    kafka = password("PLAIN") | EAGER | SAME_INSTANCE
+    first = log_in(topic, kafka=kafka)
+    wait_for(lambda: witness.committed(group, topic), 1)
+    second = log_in(topic, kafka=kafka)
+
+    assert "another consumer has the same group.instance.id" in refusal(first)
+    fill(brokers, topic, 1)
+    wait_for(lambda: witness.committed(group, topic), 2)
+    assert second.delivered() == [1]
