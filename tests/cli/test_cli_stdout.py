@@ -51,7 +51,8 @@ def test_each_record_is_written_once_and_committed(
     assert sorted(run.stdout.decode().splitlines()) == sorted(
         f"{partition} {offset}" for partition in range(2) for offset in range(30)
     )
-    assert run.stderr == ""
+    # On a slow machine, sync mode is rightly told what it costs.
+    assert all("waiting for commits" in line for line in run.stderr.splitlines())
     assert witness.offsets(group, topic) == {0: 30, 1: 30}
 
 
