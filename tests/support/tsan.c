@@ -13,10 +13,12 @@
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier) */
 
 /* librdkafka is not instrumented, so its atomic reference counts are invisible, and the free that
- * follows one looks like a race. Its lock order is its own affair, too. */
+ * follows one looks like a race. So does the first use of one of its mutexes, which it publishes
+ * under a lock that the first line hides. Its lock order is its own affair, too. */
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void) {
     return "called_from_lib:librdkafka.so\n"
+           "race:^mtx_lock$\n"
            "deadlock:librdkafka.so\n";
 }
 
