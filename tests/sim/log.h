@@ -38,13 +38,13 @@ struct state {
 };
 
 struct log {
-    int index;
     struct partition name;
     int64_t offsets[SLOTS]; /* where each slot starts */
     slot_set records;
     slot_set with_key[KEYS];
     uint8_t keys[SLOTS]; /* 0 for a null key */
     uint32_t bytes[SLOTS];
+    int index;
     int start, end; /* of what can be fetched now */
     int length;     /* where the end will be when all has been produced */
 

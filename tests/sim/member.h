@@ -176,8 +176,8 @@ void turn_end(struct member *member);
 
 /* payloads.c */
 struct payload *payload_new(struct member *member, struct log *log, int slot);
-void payload_free(void *payload);
-void *payload_move(void *payload);
+void payload_free(void *argument);
+void *payload_move(void *argument);
 void payloads_collect(struct member *member);
 
 /* faults.c */
@@ -194,7 +194,7 @@ bool group_accepts(const struct member *member, uint64_t generation);
 
 /* broker.c */
 void broker_commit(struct member *member, const struct action *action);
-void broker_dead_letter(struct member *member, const struct dead_letter *letter);
+void broker_dead_letter(struct member *member, const struct dead_letter *sent);
 
 /* client.c */
 void client_tell(struct member *member, struct news news);
