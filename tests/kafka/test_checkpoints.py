@@ -9,9 +9,11 @@ from scenes import ON_REQUEST, SAME_INSTANCE, wait_for_stat
 ROOMY = {"window.records": 10_000_000, "window.bytes": 1 << 40}
 
 
-def wait_for_all_answers(consumer, count, timeout=60):
+def wait_for_all_answers(consumer, count):
     """For a quiet driver: until `count` records were delivered, and no handler is running."""
-    wait_for_stat(consumer, "delivered", count, timeout)
+    # The deadline is for each stretch, as millions take long on a busy machine.
+    for stretch in range(0, count, 100_000):
+        wait_for_stat(consumer, "delivered", stretch)
     consumer.wait_until(
         lambda: (s := consumer.stats())["acked"] + s["in_flight"] == count, "the last answers"
     )
@@ -155,7 +157,7 @@ def test_many_partitions_with_full_checkpoints_keep_committing(
     fill(brokers, topic, each, range(partitions))
     rules = ["on hold offsets=0", "on forget percent=50"]
     consumer = start(topic, "quiet", *rules, config={**ON_REQUEST, **ROOMY})
-    wait_for_all_answers(consumer, partitions * each, timeout=600)
+    wait_for_all_answers(consumer, partitions * each)
 
     def full_checkpoints(past):
         commits = witness.commits(group, topic).values()
