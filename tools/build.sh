@@ -13,7 +13,7 @@ configure() {
     local name=$1 compiler=${CC:-cc} packages=("${build_packages[@]}") options=(-Dtests=enabled)
     case $name in
     plain) ;;
-    release) options=(-Dtests=disabled -Dbuildtype=release) ;;
+    release) options=(-Dtests=disabled -Dbuildtype=release -Db_lto=true) ;;
     asan) options+=('-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=1) ;;
     tsan) options+=(-Db_sanitize=thread -Db_lundef=false -Doptimization=1) ;;
     gcc | clang) compiler=$name options+=(-Dwerror=true) packages+=("$name") ;;

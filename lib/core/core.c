@@ -29,7 +29,6 @@ struct core *core_new(const struct core_setup *setup) {
         .log_context = setup->log_context,
         .close_at = NEVER,
     };
-    pool_init(&core->pool);
     list_init(&core->spent);
     list_init(&core->dispatch.ring);
     list_init(&core->dispatch.placeless);
@@ -69,6 +68,11 @@ void core_free(struct core *core, void (*free_payload)(void *payload)) {
 
 void core_set_time(struct core *core, usec now) {
     core->now = max64(core->now, now);
+}
+
+/* The ack of a part can start the backoff of its source. */
+bool core_times_acks(const struct core *core) {
+    return core->settings.retry.ack_timeout_ms || core->settings.commit.max_replay || core->derived;
 }
 
 usec core_wake_time(const struct core *core) {

@@ -43,6 +43,9 @@ void core_free(struct core *core, void (*free_payload)(void *payload));
 /* The core's time never goes back, whatever it is told. */
 void core_set_time(struct core *core, usec now);
 
+/* Whether an ack, or the delivery after it, needs the time to better than a few milliseconds. */
+bool core_times_acks(const struct core *core);
+
 /* Under ackline_poll there are no handlers, and an ack never waits. */
 void core_set_polled(struct core *core);
 

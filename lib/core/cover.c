@@ -138,7 +138,7 @@ bool cover_ledger(struct ledger *ledger, size_t limit, struct cover *cover) {
     size_t capacity = draft.gaps.count + draft.floor.count;
     if (capacity) {
         draft.chosen.at = malloc(capacity * sizeof(ackline_range));
-        draft.gaps.at = malloc((draft.gaps.count + 1) * sizeof(ackline_range));
+        draft.gaps.at = calloc(draft.gaps.count + 1, sizeof(ackline_range));
         if (!draft.chosen.at || !draft.gaps.at) {
             free(draft.chosen.at);
             free(draft.gaps.at);

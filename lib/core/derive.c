@@ -150,6 +150,7 @@ ackline_status core_derive(struct core *core, const ackline_ticket *sources, siz
         .answer = {.verdict = ACKLINE_DONE, .delay_ms = ACKLINE_BACKOFF},
     };
 
+    core->derived = true;
     trade(core, derivation, sources, source_count);
     if (derivation->source_count == 0) {
         free(derivation);

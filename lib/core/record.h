@@ -19,7 +19,7 @@ enum record_state {
 };
 
 struct record {
-    struct link link; /* in its ledger while open, then in the pool's lists */
+    struct link link; /* in its ledger while open, then among the spent */
     int64_t offset;
     struct tenure *tenure; /* NULL for a part: a derived ticket, which has no record of its own */
     union {
@@ -40,7 +40,7 @@ struct record {
     bool retry_holds : 1;     /* and beyond, until its retry is due */
     bool aged : 1;            /* it was open at the last sweep */
 
-    struct record *child, *sibling; /* in the ready heap; `sibling` also queues dead letters */
+    struct record *child, *sibling; /* in the ready heap; `sibling` has other uses outside it */
 
     uint64_t key_hash; /* 0 if unordered */
     struct record *key_chain, *key_successor;

@@ -180,6 +180,7 @@ struct core {
     struct record *letters, *last_letter; /* the dead-letter queue */
     int64_t letter_failures;
     usec letter_complained_at;
+    bool derived;    /* ever */
     uint64_t visits; /* to derivations, by core_touch */
 
     bool takes_events;

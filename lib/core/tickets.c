@@ -1,14 +1,10 @@
 #include "core/tickets.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define BLOCK_SLOTS ((size_t)512)
 #define SLOT_LIMIT ((size_t)1 << SLOT_BITS)
-
-void pool_init(struct pool *pool) {
-    *pool = (struct pool){0};
-    list_init(&pool->free);
-}
 
 void pool_destroy(struct pool *pool) {
     for (size_t i = 0; i < pool->capacity / BLOCK_SLOTS; i++)
@@ -30,9 +26,8 @@ static bool add_block(struct pool *pool) {
     blocks[count] = block;
     for (size_t i = 0; i < BLOCK_SLOTS; i++) {
         block[i].ticket = pool->capacity++;
-        list_append(&pool->free, &block[i].link);
+        pool_give(pool, &block[i]);
     }
-    pool->available += BLOCK_SLOTS;
     return true;
 }
 
@@ -46,10 +41,14 @@ bool pool_reserve(struct pool *pool, size_t count) {
 }
 
 struct record *pool_take(struct pool *pool) {
-    struct record *record = OWNER_OF(pool->free.next, struct record, link);
-    list_remove(&record->link);
+    struct record *record = pool->free;
+    pool->free = record->sibling;
     pool->available--;
-    *record = (struct record){.ticket = record->ticket};
+    /* In two halves: gcc clears a whole one with `rep stos`, which takes several times as long. */
+    ackline_ticket ticket = record->ticket;
+    memset(record, 0, sizeof *record / 2);
+    memset((char *)record + sizeof *record / 2, 0, sizeof *record / 2);
+    record->ticket = ticket;
     return record;
 }
 
@@ -58,7 +57,8 @@ void pool_give(struct pool *pool, struct record *record) {
     /* A slot is retired long before its use count could wrap round and repeat a ticket. */
     if (record->ticket >> 63)
         return;
-    list_append(&pool->free, &record->link);
+    record->sibling = pool->free;
+    pool->free = record;
     pool->available++;
 }
 

@@ -14,10 +14,9 @@ struct pool {
     struct record **blocks;
     size_t capacity; /* in slots */
     size_t available;
-    struct link free;
+    struct record *free; /* a stack, through `sibling`: the last freed is still in the cache */
 };
 
-void pool_init(struct pool *pool);
 void pool_destroy(struct pool *pool);
 
 /* Makes sure that `count` takes will succeed. */

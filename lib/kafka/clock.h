@@ -6,11 +6,20 @@
 
 #include <time.h>
 
+static inline usec clock_read(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
 /* Async-signal-safe. */
 static inline usec clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+/* Up to a few milliseconds behind, and several times cheaper. */
+static inline usec clock_roughly(void) {
+    return clock_read(CLOCK_MONOTONIC_COARSE);
 }
 
 #endif

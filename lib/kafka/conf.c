@@ -102,12 +102,24 @@ ackline_status conf_build(const struct profile *profile, rd_kafka_type_t type,
     return ACKLINE_OK;
 }
 
+/* librdkafka would wait for a token for ever, and say nothing. */
+static bool has_token_source(const rd_kafka_conf_t *conf) {
+    return conf_starts_with(conf, "oauthbearer_token_refresh_cb", "0x") ||
+           conf_starts_with(conf, "sasl.oauthbearer.method", "oidc") ||
+           conf_starts_with(conf, "enable.sasl.oauthbearer.unsecure.jwt", "true");
+}
+
 ackline_status conf_start(rd_kafka_conf_t *conf, rd_kafka_type_t type, rd_kafka_t **kafka,
                           ackline_error *error) {
-    /* A token callback may be slow, so it gets a thread of librdkafka's rather than the engine's.
-     */
+    /* A token callback may be slow, so it runs on a thread of librdkafka's, not the engine's. */
     bool oauth = conf_starts_with(conf, "sasl.mechanisms", "OAUTHBEARER") &&
                  conf_starts_with(conf, "security.protocol", "sasl");
+    if (oauth && !has_token_source(conf)) {
+        rd_kafka_conf_destroy(conf);
+        return error_set(error, ACKLINE_ERR_CONFIG,
+                         "sasl.mechanism=OAUTHBEARER has no source of tokens: set "
+                         "sasl.oauthbearer.method=oidc, or a refresh callback in the conf hook");
+    }
     rd_kafka_conf_enable_sasl_queue(conf, oauth);
 
     char why[512];

@@ -58,7 +58,7 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's. */
+/* NOLINTBEGIN(readability-non-const-parameter): the signature is librdkafka's. */
 static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *gate,
                                   char *why, size_t why_size) {
     (void)conf, (void)why, (void)why_size;
@@ -68,6 +68,7 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf
                ? error
                : rd_kafka_interceptor_add_on_response_received(kafka, "ackline", on_response, gate);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
     gate->wake_fd = wake_fd;

@@ -38,6 +38,8 @@ static bool explain_login(struct client *client, const char *text, struct news *
 
 static bool explain_all_down(struct client *client, struct news *news) {
     usec now = clock_now();
+    if (client->refused_since && client->answers_then == client->gate.answers)
+        return false; /* it is the login, which has been told */
     if (client->all_down_at && now - client->all_down_at < ALL_DOWN_INTERVAL)
         return false;
     client->all_down_at = now;

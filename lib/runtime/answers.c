@@ -28,7 +28,7 @@ static ackline_status answer_all(ackline_consumer *consumer, const ackline_ticke
                                  size_t count, struct answer answer) {
     ackline_status status = ACKLINE_OK;
     struct waiter waiter = {0};
-    turn_begin(consumer);
+    turn_begin_for(consumer, answer.verdict);
     bool waits = answer.verdict == ACKLINE_DONE && core_acks_wait(consumer->core);
     for (size_t i = 0; i < count; i++)
         if (core_answer(consumer->core, tickets[i], &answer, waits ? &waiter : NULL))

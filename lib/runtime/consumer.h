@@ -72,6 +72,7 @@ struct ackline_consumer {
 
 /* turn.c: a turn at the core. Ending one wakes whoever now has something to do. */
 void turn_begin(ackline_consumer *consumer);
+void turn_begin_for(ackline_consumer *consumer, ackline_verdict verdict);
 void turn_end(ackline_consumer *consumer);
 void turn_wait(ackline_consumer *consumer, pthread_cond_t *condition, usec deadline);
 void turn_wait_on_app_fd(ackline_consumer *consumer, usec deadline);

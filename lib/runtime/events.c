@@ -49,8 +49,10 @@ static struct line *logbook_take(struct logbook *logbook) {
 }
 
 void logbook_clear(struct logbook *logbook) {
-    while (logbook->count)
-        free(logbook_take(logbook));
+    for (struct link *at = logbook->lines.next, *next; at != &logbook->lines; at = next) {
+        next = at->next;
+        free(OWNER_OF(at, struct line, link));
+    }
 }
 
 bool has_events(const ackline_consumer *consumer) {

@@ -53,7 +53,9 @@ void take_news(struct engine *engine, const struct news *news) {
         engine->astray = true;
         break;
     case NEWS_REPORT:
-        report(engine, news->level, news->code, news->text);
+        /* What follows from a fatal error would only draw the eye away from it. */
+        if (core_failure(core, NULL) != ACKLINE_ERR_KAFKA)
+            report(engine, news->level, news->code, news->text);
         break;
     case NEWS_FATAL:
     case NEWS_FENCED:

@@ -69,7 +69,7 @@ static bool handle_each(struct worker *worker) {
         turn_end(consumer);
         handout_present(&handout, consumer);
         ackline_verdict verdict = worker->job.each(&handout.record, worker->state);
-        turn_begin(consumer);
+        turn_begin_for(consumer, verdict);
         judge(consumer, &handout, 1, verdict);
         core_return(consumer->core, &handout.delivery);
     }

@@ -18,8 +18,8 @@ void fd_wait(int fd, usec timeout) {
     (void)ppoll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, &span, NULL);
 }
 
-static void catch_up(ackline_consumer *consumer) {
-    core_set_time(consumer->core, clock_now());
+static void catch_up(ackline_consumer *consumer, usec now) {
+    core_set_time(consumer->core, now);
     usec stop_time = consumer->stop_time;
     if (stop_time)
         core_stop(consumer->core, stop_time);
@@ -27,7 +27,14 @@ static void catch_up(ackline_consumer *consumer) {
 
 void turn_begin(ackline_consumer *consumer) {
     pthread_mutex_lock(&consumer->lock);
-    catch_up(consumer);
+    catch_up(consumer, clock_now());
+}
+
+/* For the turn that every record takes, where reading the clock is a third of the cost. */
+void turn_begin_for(ackline_consumer *consumer, ackline_verdict verdict) {
+    pthread_mutex_lock(&consumer->lock);
+    bool exact = verdict != ACKLINE_DONE || core_times_acks(consumer->core);
+    catch_up(consumer, exact ? clock_now() : clock_roughly());
 }
 
 bool is_finished(const ackline_consumer *consumer) {
@@ -90,7 +97,7 @@ void turn_wait(ackline_consumer *consumer, pthread_cond_t *condition, usec deadl
         pthread_cond_wait(condition, &consumer->lock);
     else
         pthread_cond_timedwait(condition, &consumer->lock, &until);
-    catch_up(consumer);
+    catch_up(consumer, clock_now());
 }
 
 /* Makes the descriptor unreadable, if there is nothing to do. */
@@ -101,7 +108,7 @@ void turn_rest_app_fd(ackline_consumer *consumer) {
     (void)eventfd_read(consumer->app_fd, &count);
     consumer->app_signalled = false;
     /* That may have swallowed the write of an ackline_stop. */
-    catch_up(consumer);
+    catch_up(consumer, clock_now());
 }
 
 void turn_wait_on_app_fd(ackline_consumer *consumer, usec deadline) {
