@@ -20,7 +20,8 @@ struct inquiry {
     bool scram;
 };
 
-/* Connects and reads the metadata. Call inquiry_close whatever the result. */
+/* Connects and reads the metadata. Call inquiry_close whatever the result. If librdkafka refused
+ * the settings, `client` is NULL. */
 bool inquiry_open(struct inquiry *inquiry, const ackline_config *config, int timeout_ms);
 void inquiry_close(struct inquiry *inquiry);
 

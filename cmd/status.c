@@ -186,9 +186,10 @@ static int show_status(const ackline_config *config, const struct options *optio
                     list_partitions(&survey, subscriptions) && ask(&survey);
     if (answered)
         show(&survey, options->json);
+    int failure = survey.inquiry.client ? EXIT_FAILED : EXIT_USAGE;
     free(subscriptions);
     end_survey(&survey);
-    return answered && !survey.incomplete ? EXIT_CLEAN : EXIT_FAILED;
+    return answered && !survey.incomplete ? EXIT_CLEAN : failure;
 }
 
 int status_main(int argc, char **argv) {

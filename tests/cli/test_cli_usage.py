@@ -134,6 +134,13 @@ def test_other_wrong_usage(ackline, arguments, complaint):
     assert complaint in ackline(*arguments).ends(2).stderr
 
 
+@pytest.mark.parametrize("command", [["status"], ["consume"], ["consume", "--exec", "cat"]])
+def test_settings_that_librdkafka_refuses_are_a_config_error(ackline, dead_address, command):
+    flags = ["-Xsecurity.protocol=SSL", "-Xssl.ca.location=missing.pem"]
+    run = ackline(*command, "-b", dead_address, "-G", "group", *flags, "topic").ends(2)
+    assert "ssl.ca.location" in run.stderr
+
+
 def test_check_config_output_is_a_config_with_the_same_meaning(ackline, check, tmp_path):
     printed = check("--set", "commit.policy=record").ends().stdout
     assert b'mode = "sync"' in printed
