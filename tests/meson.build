@@ -1,6 +1,8 @@
 check = dependency('check', required: get_option('tests'), include_type: 'system')
 if not check.found()
-  warning('check is not installed: NO TESTS ARE BUILT')
+  if not get_option('tests').disabled()
+    warning('check is not installed: NO TESTS ARE BUILT')
+  endif
   subdir_done()
 endif
 

@@ -8,7 +8,7 @@ import pytest
 from commands import EXAMPLES, Installed, needed, sh
 from pages import snippet
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 COMPILE = f"cc -o service '{EXAMPLES}/service.c' $(pkg-config --cflags --libs ackline)"
 
