@@ -7,13 +7,20 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from kafka.errors import KafkaError
+
 from harness import Cluster, Listener, Witness
-from model import Topic
+from model import BenchError, Topic
 from processes import Server, output_of
 
 # The tests' broker hurries its housekeeping, which would take CPU from the contenders.
 _CALM = {"log.cleaner.backoff.ms": 15_000, "log.retention.check.interval.ms": 300_000}
 _JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
+
+# The harness raises AssertionError when it has waited too long for the cluster.
+FAILURES = (BenchError, KafkaError, AssertionError)
+
+_PROBE = Topic("probe", 1, 1)
 
 
 class Brokers:
@@ -55,26 +62,26 @@ class Brokers:
         return name
 
     def committed(self, group: str, topic: str) -> dict[int, int]:
-        self._direct()
         return self._witness.offsets(group, topic)
 
     def round_trip(self, rtt_ms: int, commits: int) -> float:
         """R: the median time of a commit, in seconds."""
-        topic = self.provide(Topic("probe", 1, 1))
-        probe = self._programs / "bench-round-trip"
-        return float(
-            output_of([probe, self.address(rtt_ms), self.new_group(), topic, str(commits)])
-        )
+        self.provide(_PROBE)  # first, as filling a topic takes the mock's delay away
+        return self._time_commits(self.address(rtt_ms), commits)
 
-    def warm_up(self) -> None:
+    def warm_up(self, commits: int) -> None:
         pass
+
+    def _time_commits(self, address: str, commits: int) -> float:
+        words = [address, self.new_group(), self.provide(_PROBE), str(commits)]
+        return float(output_of([self._programs / "bench-round-trip", *words]))
 
     def _direct(self) -> str:
         return self._address
 
     def _create(self, name: str, partitions: int) -> None:
-        self._witness.create_topic(name, partitions)
         self._stack.callback(self._witness.delete_topic, name)
+        self._witness.create_topic(name, partitions)
 
 
 class LocalKafka(Brokers):
@@ -93,10 +100,9 @@ class LocalKafka(Brokers):
     def address(self, rtt_ms: int) -> str:
         return self._far[rtt_ms]
 
-    def warm_up(self) -> None:
+    def warm_up(self, commits: int) -> None:
         """A broker that is still compiling its commit path would flatter every ratio to R."""
-        probe = [self._programs / "bench-round-trip", self._address, self.new_group()]
-        output_of([*probe, self.provide(Topic("probe", 1, 1)), "20000"])
+        self._time_commits(self._address, commits)
 
     def _create(self, name: str, partitions: int) -> None:
         self._witness.create_topic(name, partitions)
@@ -108,6 +114,7 @@ class MockCluster(Brokers):
     most_each = 40_000
 
     def __init__(self, stack: ExitStack, programs: Path):
+        self._partitions: dict[str, int] = {}
         self._mock = Server(stack, [programs / "bench-mock"])
         super().__init__(stack, programs, self._mock.greeting)
 
@@ -115,8 +122,14 @@ class MockCluster(Brokers):
         self._mock.ask(f"rtt {rtt_ms}")
         return self._address
 
+    def committed(self, group: str, topic: str) -> dict[int, int]:
+        self._direct()
+        offsets = self._mock.ask(f"committed {group} {topic} {self._partitions[topic]}")
+        return {p: offset for p, offset in enumerate(map(int, offsets.split())) if offset >= 0}
+
     def _direct(self) -> str:
         return self.address(0)
 
     def _create(self, name: str, partitions: int) -> None:
         self._mock.ask(f"topic {name} {partitions}")
+        self._partitions[name] = partitions

@@ -96,8 +96,8 @@ class Launcher:
     def _franz(self) -> Path:
         return peers.franz_program(self._build)
 
-    def _program(self, name: str) -> Path:
-        return self._build / "bench" / f"bench-{name}"
+    def _program(self, name: str) -> str:
+        return str(self._build / "bench" / f"bench-{name}")
 
     def _start(
         self, cell: Cell, command: Sequence[str | Path], stdout: Any
@@ -139,7 +139,7 @@ class Launcher:
         program = cell.contender.program
         report = self._scratch / "report"
         report.unlink(missing_ok=True)
-        sink = [str(self._program("sink")), str(report)]
+        sink = [self._program("sink"), str(report)]
         tool = (
             ["kcat", "-q"] if program == "kcat" else [str(self._build / "cmd/ackline"), "consume"]
         )

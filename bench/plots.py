@@ -29,7 +29,7 @@ def _line(axes: Any, points: dict[int, Spread | None], **style: Any) -> None:
 
 def _finish(axes: Any, title: str, x_label: str) -> None:
     axes.set(title=title, xlabel=x_label, ylabel="records/s")
-    axes.yaxis.set_major_formatter(lambda value, _: short(value).replace(".00M", "M"))
+    axes.yaxis.set_major_formatter(lambda value, _: short(value))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -60,7 +60,6 @@ def _against_round_trip(cells: Cells, results: Results) -> Figure:
     figure = Figure(figsize=(11, 5.6), layout="constrained")
     rtts = list(results.round_trips)
     left, right = figure.subplots(1, 2)
-    right.set_yscale("log")
     panels = [
         (left, fast, "Clients that seldom or never wait for a commit"),
         (right, defaults, "A commit for each batch or record (log scale, glibc)"),
@@ -70,6 +69,7 @@ def _against_round_trip(cells: Cells, results: Results) -> Figure:
             points = {place: _rate(results, cell_at(rtt)) for place, rtt in enumerate(rtts)}
             _line(axes, points, label=label, color=colour, fmt=form)
         axes.set_xticks(range(len(rtts)), [str(rtt) for rtt in rtts])
+        axes.set_yscale("log" if axes is right and axes.containers else "linear")
         _finish(axes, title, "round trip added, ms (evenly spaced)")
         if axes.containers:
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
@@ -81,7 +81,6 @@ def _against_round_trip(cells: Cells, results: Results) -> Figure:
 def _against_bound(cells: Cells, results: Results, allocator: str) -> Figure | None:
     figure = Figure(figsize=(7.5, 4.8), layout="constrained")
     axes = figure.subplots()
-    axes.set(xscale="log", yscale="log")
     colours = [BLUE, ORANGE, GREEN, PURPLE]
     curve = [10 ** (step / 10) for step in range(17, 54)]
     for rtt, trip in results.round_trips.items():
@@ -94,6 +93,7 @@ def _against_bound(cells: Cells, results: Results, allocator: str) -> Figure | N
             _line(axes, points, color=colour, fmt="o", label=f"{rtt} ms, measured")
     if not axes.containers:
         return None
+    axes.set(xscale="log", yscale="log")
     _finish(axes, f"BATCH under a replay bound ({allocator})", "commit.max_replay")
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.0f}")
     axes.legend(frameon=False)

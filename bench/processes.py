@@ -16,8 +16,9 @@ def output_of(command: Sequence[str | Path], timeout: float = 600, cwd: Path | N
         try:
             output, errors = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
-            process.kill()
             raise BenchError(f"{command[0]} did not end in {timeout:g} s") from None
+        finally:
+            process.kill()
     if process.returncode != 0:
         raise BenchError(f"{command[0]} failed:\n{output[-2000:]}{errors[-2000:]}")
     return str(output)

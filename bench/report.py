@@ -25,7 +25,7 @@ def short(value: float) -> str:
     """To three digits, which is more than a benchmark knows."""
     value = float(f"{value:.3g}")
     if value >= 1e6:
-        return f"{value / 1e6:.2f}M"
+        return f"{value / 1e6:g}M"
     return f"{value / 1e3:g}k" if value >= 1e4 else f"{value:,g}"
 
 

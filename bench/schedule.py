@@ -5,8 +5,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from clusters import FAILURES
 from launch import Launcher
-from model import GLIBC, MIMALLOC, BenchError, Cell, Results
+from model import GLIBC, MIMALLOC, Cell, Results
 from targets import Row
 
 
@@ -62,9 +63,9 @@ def perform(order: Sequence[Cell], launcher: Launcher, results: Results) -> None
             run = launcher.run(cell, results.round_trips[cell.rtt_ms])
             results.runs.setdefault(cell, []).append(run)
             outcome = f"{run.rate:,.0f}/s"
-        except BenchError as error:
-            results.failures[cell] = str(error)
-            outcome = f"FAILED: {error}"
+        except FAILURES as error:
+            results.failures[cell] = str(error)[:1200]
+            outcome = f"FAILED: {results.failures[cell]}"
         minutes, seconds = divmod(round(time.monotonic() - started), 60)
         place = f"[{done}/{len(order)} {minutes}:{seconds:02}]"
         print(f"{place} {describe(cell)}: {outcome}", file=sys.stderr)

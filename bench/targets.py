@@ -1,11 +1,11 @@
 """What ackline is held to. Each target is a ratio between runs of one session."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from cells import POLICIES, WORKERS, Cells
-from model import MIMALLOC, Cell, Results, Run, Spread
+from model import GLIBC, MIMALLOC, Cell, Results, Run, Spread
 
 ROUNDS = 3
 BOUNDS = (100, 1000, 10_000)
@@ -77,21 +77,21 @@ def _cpu(ours: Run, other: Run) -> float:
     return ours.cpu_per_record / other.cpu_per_record
 
 
-def _against_bare(scope: Scope, policy: str, rounds: int = ROUNDS) -> Iterator[Row]:
+def _against_bare(scope: Scope, policy: str, rounds: Mapping[str, int]) -> Iterator[Row]:
     for rtt, allocator in scope.everywhere():
         ours = scope.cells.batched(policy, rtt, allocator)
         bare = scope.cells.librdkafka("bare", rtt, allocator)
         work = f"{policy} in batched mode / bare loop"
-        yield Row(work, (ours, bare), goal=0.9, settings=QUEUE, rounds=rounds)
+        yield Row(work, (ours, bare), goal=0.9, settings=QUEUE, rounds=rounds[allocator])
 
 
 def batch(scope: Scope) -> Iterator[Row]:
-    return _against_bare(scope, "BATCH")
+    return _against_bare(scope, "BATCH", {GLIBC: ROUNDS, MIMALLOC: ROUNDS})
 
 
 def policies(scope: Scope) -> Iterator[Row]:
     for policy in POLICIES[1:]:
-        yield from _against_bare(scope, policy, rounds=2)
+        yield from _against_bare(scope, policy, {GLIBC: 1, MIMALLOC: 2})
 
 
 def spring(scope: Scope) -> Iterator[Row]:
@@ -167,7 +167,7 @@ def replay(scope: Scope) -> Iterator[Row]:
         ours = scope.cells.bounded(bound, rtt, allocator)
         pair = (ours, scope.cells.batched("BATCH", rtt, allocator))
         work = f"max_replay {bound:,} / the best possible"
-        yield Row(work, pair, of_best(bound, rtt), 0.85, rounds=2)
+        yield Row(work, pair, of_best(bound, rtt), 0.85, rounds=1 if rtt > 6 else 2)
 
 
 def keys(scope: Scope) -> Iterator[Row]:

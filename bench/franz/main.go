@@ -36,6 +36,7 @@ func main() {
 		kgo.SeedBrokers(strings.Split(job[0], ",")...),
 		kgo.ConsumerGroup(job[1]),
 		kgo.ConsumeTopics(topic),
+		kgo.WithHooks(meter),
 		kgo.AutoCommitMarks(),
 		kgo.AutoCommitCallback(func(client *kgo.Client, _ *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse, err error) {
 			if err == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const mostSamples = 8192
@@ -33,6 +34,7 @@ type meter struct {
 	latencies  []float64
 	offsets    []int64 // the confirmed one of each partition
 	confirmed  int64
+	started    sync.Once
 	first      time.Time
 	firstCPU   float64
 }
@@ -55,12 +57,17 @@ func cpuSeconds() float64 {
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
+// OnBrokerRead starts the clock. The other clients deliver a first record as soon as a fetch has
+// arrived. This one decodes the whole fetch first, and that work must not go untimed.
+func (m *meter) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if key == kmsg.Fetch.Int16() {
+		m.started.Do(func() { m.firstCPU, m.first = cpuSeconds(), time.Now() })
+	}
+}
+
 func (m *meter) handle(records []*kgo.Record) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
-	if m.Records == 0 {
-		m.firstCPU, m.first = cpuSeconds(), time.Now()
-	}
 	for _, record := range records {
 		if record.Offset&m.sampleMask == 0 {
 			waiting := &m.samples[record.Partition]
