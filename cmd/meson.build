@@ -50,6 +50,8 @@ tool = executable(
   ),
   under_tsan ? files('../tests/support/tsan.c') : [],
   export_dynamic: under_tsan,
+  # Under LTO the linker sees no call to a builtin, and would drop mimalloc as not needed.
+  c_args: '-fno-builtin-malloc',
   dependencies: [
     mimalloc,
     ackline_dep,
