@@ -146,12 +146,11 @@ def test_an_expired_token_stops_the_consumer(topic, log_in):
     assert "check sasl.mechanism and the credentials" in message
 
 
-def test_oauthbearer_with_no_source_of_tokens_is_told(topic, log_in):
+def test_oauthbearer_with_no_source_of_tokens_is_refused(topic, log_in):
     consumer = log_in(topic, kafka={"sasl.mechanism": "OAUTHBEARER"})
-    consumer.wait_until(
-        lambda: consumer.journal.end or consumer.warnings(), "a word", SECONDS_TO_BE_TOLD
-    )
-    assert "token" in consumer.report()
+    message = consumer.finish(Status.ERR_CONFIG, SECONDS_TO_BE_TOLD).message
+    assert "OAUTHBEARER" in message
+    assert "token" in message
 
 
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
