@@ -69,7 +69,7 @@ void end_batch(struct batch *batch);
 
 /* The events that are waiting, as in "assign confirmed". */
 const char *events(void);
-int logged(const char *text);
+int logged(const char *wanted);
 
 /* Valid until the next call. */
 const ackline_snapshot *stats(void);

@@ -105,7 +105,7 @@ static void let_go(const ackline_event *event) {
 /* A dead letter that cannot be sent is tried again for ever, so memory has to come back. Until it
  * does, all that the consumer can say is that it had to drop what it meant to say. */
 static void react(const ackline_event *event) {
-    if (count_events(ACKLINE_EVENT_LOG, "dropped") >= 3)
+    if (deliveries(0, REJECTED) && has(event->message, "dropped"))
         heal();
     let_go(event);
 }

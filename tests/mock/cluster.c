@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A client that is still connecting can miss its wake-up and wait out the timeout, so the witness
+ * asks briefly and often. */
+#define ASK_MS 1000
+
 rd_kafka_mock_cluster_t *cluster;
 
 static rd_kafka_t *producer;
@@ -115,7 +119,7 @@ int64_t dead_letter_count(int32_t partition) {
     int64_t start = 0;
     int64_t end = 0;
     WAIT_FOR(!rd_kafka_query_watermark_offsets(get_witness(), DEAD_LETTER_TOPIC, partition, &start,
-                                               &end, PATIENCE_MS));
+                                               &end, ASK_MS));
     return end;
 }
 
@@ -126,7 +130,7 @@ const char *group_name(void) {
 int64_t stored(int32_t partition) {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, TOPIC, partition);
-    WAIT_FOR(!rd_kafka_committed(get_witness(), list, PATIENCE_MS));
+    WAIT_FOR(!rd_kafka_committed(get_witness(), list, ASK_MS));
     const rd_kafka_topic_partition_t *entry = list->elems;
     ck_assert_int_eq(entry->err, 0);
     snprintf(metadata_read, sizeof metadata_read, "%.*s", (int)entry->metadata_size,

@@ -47,14 +47,15 @@ static rd_kafka_resp_err_t on_commit(rd_kafka_t *kafka, const rd_kafka_topic_par
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's. */
-static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *context,
+/* NOLINTBEGIN(readability-non-const-parameter): the signature is librdkafka's. */
+static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *unused,
                                   char *why, size_t why_size) {
-    (void)conf, (void)context, (void)why, (void)why_size;
+    (void)conf, (void)unused, (void)why, (void)why_size;
     rd_kafka_interceptor_add_on_request_sent(kafka, "test", on_request, NULL);
     rd_kafka_interceptor_add_on_response_received(kafka, "test", on_response, NULL);
     return rd_kafka_interceptor_add_on_commit(kafka, "test", on_commit, NULL);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 static void watch_wire(struct rd_kafka_conf_s *conf, bool producer, void *context) {
     (void)producer, (void)context;

@@ -13,12 +13,10 @@
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier) */
 
 /* librdkafka is not instrumented, so its atomic reference counts are invisible, and the free that
- * follows one looks like a race. So does the first use of one of its mutexes, which it publishes
- * under a lock that the first line hides. Its lock order is its own affair, too. */
+ * follows one looks like a race. Its lock order is its own affair, too. */
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void) {
     return "called_from_lib:librdkafka.so\n"
-           "race:^mtx_lock$\n"
            "deadlock:librdkafka.so\n";
 }
 
@@ -62,6 +60,11 @@ void call_once(once_flag *flag, void (*function)(void)) {
     pthread_once((pthread_once_t *)flag, function);
 }
 
+/* librdkafka publishes a new mutex under a lock that the suppressions hide, so its first use would
+ * look like a race. Suppressing that too would cost each process a stall to read its symbols. */
+void __tsan_acquire(void *address);
+void __tsan_release(void *address);
+
 int mtx_init(mtx_t *mutex, int type) {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
@@ -69,6 +72,7 @@ int mtx_init(mtx_t *mutex, int type) {
         pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
     int error = pthread_mutex_init((pthread_mutex_t *)mutex, &attributes);
     pthread_mutexattr_destroy(&attributes);
+    __tsan_release(mutex);
     return result_of(error);
 }
 
@@ -77,6 +81,7 @@ void mtx_destroy(mtx_t *mutex) {
 }
 
 int mtx_lock(mtx_t *mutex) {
+    __tsan_acquire(mutex);
     return result_of(pthread_mutex_lock((pthread_mutex_t *)mutex));
 }
 
