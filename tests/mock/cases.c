@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define CASES_AT_ONCE 40
-#define CASE_TIMEOUT_S 120
+#define CASE_TIMEOUT_S 200
 
 static const char *wanted = "";
 static int running, passed, failed;

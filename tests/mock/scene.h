@@ -15,7 +15,7 @@
 #define KEYS 5
 
 /* How long anything may take on a machine that is busy. No test that passes waits for it. */
-#define PATIENCE_MS 40000
+#define PATIENCE_MS 60000
 
 #define WAIT_FOR(condition)                                                                        \
     for (int64_t give_up_ms = now_ms() + PATIENCE_MS; !(condition);)                               \

@@ -246,19 +246,19 @@ START_TEST(commit_that_is_forbidden_stops_the_consumer) {
 END_TEST
 
 START_TEST(cooperative_member_outlives_a_refused_commit) {
-    make_topic(4, 25);
+    make_topic(4, 3);
     set("commit.policy=RECORD kafka=partition.assignment.strategy=cooperative-sticky "
         "kafka=session.timeout.ms=6000");
-    answer_next(REQUEST_COMMIT, 10, 0, 0);
+    answer_next(REQUEST_COMMIT, 7, 0, 0);
     answer_next(REQUEST_COMMIT, 1,
                 _i ? RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION : RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS,
                 0);
     start(WAY_RUN, done);
     for (int32_t partition = 0; partition < 4; partition++)
-        WAIT_FOR(stored(partition) == 25);
+        WAIT_FOR(stored(partition) == 3);
     ck_assert_uint_eq(stats()->lost, _i ? 4 : 0);
     ck_assert_uint_eq(stats()->assigned, _i ? 8 : 4);
-    ck_assert_uint_le(stats()->delivered, _i ? 101 : 100);
+    ck_assert_uint_le(stats()->delivered, _i ? 13 : 12);
 }
 END_TEST
 

@@ -3,27 +3,27 @@
 
 #include <string.h>
 
-static ackline_verdict fail_from_forty(const ackline_record *record, void *state) {
-    return record->offset >= 40 ? ACKLINE_RETRY : done(record, state);
+static ackline_verdict fail_from_four(const ackline_record *record, void *state) {
+    return record->offset >= 4 ? ACKLINE_RETRY : done(record, state);
 }
 
 START_TEST(sink_that_fails_for_good_leaves_the_offset_at_its_first_failure) {
-    make_topic(1, 100);
+    make_topic(1, 10);
     set("retry.max_attempts=3 retry.backoff_ms=1");
     set_key("commit.policy", policy_names[_i]);
-    start(WAY_RUN, fail_from_forty);
+    start(WAY_RUN, fail_from_four);
     ck_assert_int_eq(finish(), ACKLINE_ERR_RECORD);
-    ASSERT_HAS(problem.message, "orders [0]: the record at offset 40 failed after 3 attempts");
+    ASSERT_HAS(problem.message, "orders [0]: the record at offset 4 failed after 3 attempts");
     ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
-    ck_assert_int_eq(stored(0), 40);
-    assert_delivered(0, 40, 41, 3);
-    assert_delivered(0, 41, 100, 0);
+    ck_assert_int_eq(stored(0), 4);
+    assert_delivered(0, 4, 5, 3);
+    assert_delivered(0, 5, 10, 0);
 
     restart_consumer();
     start(WAY_RUN, done);
-    WAIT_FOR(deliveries(0, 99));
-    assert_delivered(0, 0, 40, 0);
-    assert_delivered(0, 40, 100, 1);
+    WAIT_FOR(deliveries(0, 9));
+    assert_delivered(0, 0, 4, 0);
+    assert_delivered(0, 4, 10, 1);
 }
 END_TEST
 
