@@ -77,15 +77,17 @@ static void derive(struct claim *claim) {
 static void deal_with(void *argument) {
     struct claim *claim = argument;
     struct member *member = claim->member;
-    turn_begin(member);
     if (claim->depth < DEPTH_MAX && strikes(FAULT_DERIVE)) {
+        turn_begin(member);
         derive(claim);
     } else if (strikes(FAULT_TOUCH)) {
         TRACE(member, "touches %s", claim_text(claim));
+        turn_begin(member);
         saw_touch(claim, core_touch(member->core, claim->ticket));
         after(some_time(100 * MILLISECOND), member, deal_with, claim);
     } else {
         struct answer answer = {draw_verdict(), false, ONE_OF(ACKLINE_BACKOFF, 0, 40), "no good"};
+        turn_begin_for(member, answer.verdict);
         answer_all(member, claim, &answer);
         if (strikes(FAULT_ANSWER_TWICE))
             after(some_time(SECOND / 2), member, deal_with, claim);

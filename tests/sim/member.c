@@ -71,6 +71,12 @@ void turn_begin(struct member *member) {
     core_set_time(member->core, sim.now);
 }
 
+/* Where it may, an ack reads a coarse clock. */
+void turn_begin_for(struct member *member, ackline_verdict verdict) {
+    bool exact = verdict != ACKLINE_DONE || core_times_acks(member->core);
+    core_set_time(member->core, exact ? sim.now : sim.now - sim.now % (4 * MILLISECOND));
+}
+
 /* As whom_to_wake in lib/runtime/turn.c. */
 void turn_end(struct member *member) {
     member_notice_stop(member);

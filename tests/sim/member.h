@@ -172,6 +172,7 @@ void member_free(struct member *member);
 void members_clear(void);
 void members_retire(void);
 void turn_begin(struct member *member);
+void turn_begin_for(struct member *member, ackline_verdict verdict);
 void turn_end(struct member *member);
 
 /* payloads.c */

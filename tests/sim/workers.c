@@ -74,7 +74,7 @@ static void handler_returns(void *argument) {
     bool misuse = answer.verdict == ACKLINE_DONE &&
                   (member->settings.commit.policy.flags & ACKLINE_POLICY_MANUAL);
     TRACE(member, "worker %d returns", worker->number);
-    turn_begin(member);
+    turn_begin_for(member, answer.verdict);
     struct wait *wait = core_acks_wait(member->core) ? wait_new(member, worker) : NULL;
     for (int i = 0; i < worker->count; i++) {
         const struct handout *handout = &worker->handouts[i];
