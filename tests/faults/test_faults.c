@@ -27,7 +27,8 @@ static atomic_bool finished[RECORDS]; /* by the application, whatever the librar
 static _Atomic ackline_ticket held;
 
 START_TEST(open_fails_cleanly_at_each_step) {
-    make_topic(1, 0);
+    /* With a record, so that the test's own producer has connected before the count. */
+    make_topic(1, 1);
     set("retry.on_exhausted=dead_letter delivery.order=key");
     int descriptors = count_descriptors();
     int number = 1;
