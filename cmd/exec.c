@@ -211,7 +211,9 @@ static ackline_status run(struct exchange *exchange, ackline_error *error) {
         queue(exchange, batch);
         send_lines(exchange);
         /* A batch ends at the next poll, and its commit should not wait for a tick. */
-        serve_child(exchange, exchange->lines.size == 0, batch.count > 0 ? 0 : TICK_MS);
+        bool has_room = exchange->lines.size == 0;
+        bool poll_now = batch.count > 0 || (has_room && !room);
+        serve_child(exchange, has_room, poll_now ? 0 : TICK_MS);
         if (exchange->child.output < 0)
             held_give_back(&exchange->held, exchange->consumer);
     }

@@ -118,6 +118,7 @@ void tenure_release(struct tenure *tenure) {
 }
 
 struct action single_action(struct core *core, enum action_type type, const struct tenure *tenure) {
-    core->entries[0] = (struct entry){.partition = tenure->partition};
+    core->entries[0] =
+        (struct entry){.partition = tenure->partition, .offset = tenure->ledger.position};
     return (struct action){.type = type, .entries = core->entries, .count = 1};
 }

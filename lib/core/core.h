@@ -91,7 +91,7 @@ enum action_type {
     ACTION_READ,        /* read each entry's stored state: core_stored or core_read_failed */
     ACTION_FETCH,       /* fetch each entry from its offset, dropping what was fetched before */
     ACTION_PAUSE,       /* stop fetching the entry; records in hand must still be received */
-    ACTION_RESUME,      /* go on after the last record received */
+    ACTION_RESUME,      /* go on after the last record received, at the entry's offset */
     ACTION_COMMIT,      /* send the entries as one request: core_committed */
     ACTION_DEAD_LETTER, /* publish the letter: core_dead_lettered */
     ACTION_RELEASE,     /* the revoked partitions may go to their next owner */
@@ -184,8 +184,11 @@ void core_dead_lettered(struct core *core, ackline_ticket ticket, enum letter_re
 /* The tenure that wants this partition's records, or NULL if they are to be thrown away. */
 struct tenure *core_receiver(const struct core *core, struct partition partition);
 
-/* Where the partition's log ends. A tenure needs to know before its first record or end, since
- * that is how it tells a checkpoint that has outlived the log. */
+/* The next offset that it expects, or NO_OFFSET. */
+int64_t core_position(const struct tenure *tenure);
+
+/* Where the partition's log ends. A tenure that inherited a checkpoint needs to know before its
+ * first record or end, since that is how it tells one that has outlived the log. */
 bool core_needs_log_end(const struct tenure *tenure);
 void core_log_end(struct core *core, struct tenure *tenure, int64_t end);
 

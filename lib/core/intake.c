@@ -38,15 +38,19 @@ void intake_divide(struct core *core) {
     }
 }
 
+int64_t core_position(const struct tenure *tenure) {
+    return tenure->ledger.position;
+}
+
 bool core_needs_log_end(const struct tenure *tenure) {
-    return !tenure->log_end_known;
+    return tenure->checkpoint_unchecked;
 }
 
 void core_log_end(struct core *core, struct tenure *tenure, int64_t end) {
     tenure->log_end = end;
-    if (tenure->log_end_known)
+    if (!tenure->checkpoint_unchecked)
         return;
-    tenure->log_end_known = true;
+    tenure->checkpoint_unchecked = false;
     if (end >= ledger_floor_end(&tenure->ledger))
         return;
     report(core, ACKLINE_LEVEL_WARNING, tenure,

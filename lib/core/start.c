@@ -43,6 +43,7 @@ void core_stored(struct core *core, struct partition partition, int64_t offset,
                                          offset};
         ledger_init(&tenure->ledger, offset,
                     inherit(core, tenure, &place, metadata, metadata_size));
+        tenure->checkpoint_unchecked = tenure->ledger.floor.count > 0;
         tenure->sent = tenure->confirmed = offset;
         tenure->sent_stored = tenure->start_confirmed = true;
     }
@@ -69,6 +70,7 @@ void core_read_failed(struct core *core, const char *why) {
  * under "latest" would choose a later start, and pass over what arrived in between. */
 void start_located(struct core *core, struct tenure *tenure, int64_t offset) {
     ledger_drop_floor(&tenure->ledger);
+    tenure->checkpoint_unchecked = false;
     tenure->ledger.position = offset;
     tenure->start_confirmed = tenure->sent_stored = false;
     schedule_changed(core, tenure);
@@ -110,11 +112,15 @@ void core_reset(struct core *core, struct partition partition, const char *why) 
                   PARTITION_OF(old), old->ledger.position, why);
         return;
     }
+    /* After a truncation our open records may still be there, and "latest" would pass over them. If
+     * they are gone too, there will be another reset. */
+    bool latest = core->settings.offset_reset == RESET_LATEST;
+    bool try_frontier = latest && frontier < old->ledger.position;
+    const char *where = latest ? "the latest offset, as auto.offset.reset says"
+                               : "the earliest offset, as auto.offset.reset says";
     report(core, ACKLINE_LEVEL_ERROR, old,
-           "offset %" PRId64 " is not in the log (%s): restarting at the %s offset, as "
-           "auto.offset.reset says",
-           old->ledger.position, why,
-           core->settings.offset_reset == RESET_LATEST ? "latest" : "earliest");
+           "offset %" PRId64 " is not in the log (%s): restarting at %s", old->ledger.position, why,
+           try_frontier ? "the lowest open record" : where);
 
     /* To the application it is still the partition that it was told about. */
     bool announced = old->announced;
@@ -126,6 +132,8 @@ void core_reset(struct core *core, struct partition partition, const char *why) 
         tenure->phase = PHASE_STARTING;
         tenure->announced = announced;
         tenure->reset_from = reset_from;
+        if (try_frontier)
+            start_located(core, tenure, frontier);
     } else if (announced) {
         event_raise(core, old, ACKLINE_EVENT_LOST);
     }

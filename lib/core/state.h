@@ -36,10 +36,10 @@ struct tenure {
     int64_t log_end;
     int64_t first_end;  /* the first end of the partition that it reached */
     int64_t reset_from; /* the frontier that a reset took away, until the new start is known */
-    bool log_end_known;
-    bool quiet;  /* it reached the end without a single record */
-    bool paused; /* not being fetched, to keep it out of the others' way */
-    bool slow;   /* its last pause was a long one */
+    bool checkpoint_unchecked; /* inherited, and not yet held against the end of the log */
+    bool quiet;                /* it reached the end without a single record */
+    bool paused;               /* not being fetched, to keep it out of the others' way */
+    bool slow;                 /* its last pause was a long one */
     usec paused_at;
 
     /* Delivery */

@@ -218,7 +218,8 @@ ACKLINE_API void ackline_config_on_worker(ackline_config *config, ackline_worker
 
 /* Runs inside ackline_open with the rd_kafka_conf_t of the consumer, and of the dead-letter
  * producer if there is one, for OAuth and TLS callbacks. The conf's opaque is yours. Rebalances,
- * commits, delivery reports, errors and logs are ackline's: callbacks for them are not called. */
+ * commits, delivery reports, errors and logs are ackline's: callbacks for them are not called.
+ * With a silent broker librdkafka can outlive ackline_free, so what yours use should be static. */
 struct rd_kafka_conf_s;
 typedef void (*ackline_kafka_hook)(struct rd_kafka_conf_s *conf, bool producer, void *context);
 ACKLINE_API void ackline_config_on_kafka_conf(ackline_config *config, ackline_kafka_hook hook,
@@ -266,7 +267,8 @@ typedef struct ackline_batch {
  * the next one. It may come back empty before that. Take every record before you poll again: one
  * left behind stops the consumer with ERR_USAGE, unless it is stopping already. After a stop, keep
  * polling until STOPPED or the error that stopped it. With a NULL `batch` it delivers nothing and
- * does not wait: for a loop whose sink is full, but which must still hear of revokes. */
+ * does not wait: for a loop whose sink is full, but which must still hear of revokes. Records
+ * do not make ackline_fd readable again until a poll has asked for them. */
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_poll(ackline_consumer *consumer, int timeout_ms,
                                                          ackline_batch *batch,
                                                          ackline_error *error);

@@ -60,6 +60,10 @@ const char *client_fetch(struct client *client, const struct entry *entries, siz
 const char *client_pause(struct client *client, struct partition partition, bool paused);
 const char *client_release(struct client *client);
 
+/* A pause, ours or librdkafka's own at a rebalance, throws away the news of a reset along with the
+ * records before it. So after one, ask whether these are still being fetched from these offsets. */
+bool client_still_fetches(struct client *client, const struct entry *entries, size_t count);
+
 /* The next message, or NULL for now. If message_is_record says no, give it to client_explain. */
 struct message *client_next_message(struct client *client);
 

@@ -99,6 +99,8 @@ ackline_status conf_build(const struct profile *profile, rd_kafka_type_t type,
         producer ? RD_KAFKA_EVENT_DR : RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_OFFSET_COMMIT;
     rd_kafka_conf_set_events(*conf, events);
     rd_kafka_conf_set_log_cb(*conf, NULL);
+    /* With one of these from the hook, each commit's result would come twice. */
+    rd_kafka_conf_set_offset_commit_cb(*conf, NULL);
     return ACKLINE_OK;
 }
 

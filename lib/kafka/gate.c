@@ -8,6 +8,9 @@
 /* librdkafka keeps joins a second apart; the rest is margin. */
 #define JOIN_INTERVAL (1200 * MILLISECOND)
 
+/* For the join that follows a revoke, which may have to sit out that interval. */
+#define REJOIN_WAIT (3 * SECOND)
+
 enum {
     METADATA = 3,
     OFFSET_COMMIT = 8,
@@ -80,10 +83,12 @@ bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
 usec gate_opens_at(const struct gate *gate, bool cooperative) {
     if (gate->closed)
         return NEVER;
+    if (gate->revoked_at > gate->join_sent_at && clock_now() < gate->revoked_at + REJOIN_WAIT)
+        return gate->revoked_at + REJOIN_WAIT;
     return cooperative && rd_kafka_version() < 0x020a0000 ? gate->last_omen + OMEN_HOLD : 0;
 }
 
 void gate_revoke_applied(struct gate *gate) {
     if (gate->ever_joined)
-        gate->closed = true;
+        gate->revoked_at = clock_now();
 }

@@ -18,7 +18,7 @@ struct gate {
     atomic_bool ever_joined, ever_synced;
     atomic_bool expects_assignment;
     atomic_uint_fast64_t answers; /* heartbeats answered */
-    _Atomic usec join_sent_at, commit_sent_at;
+    _Atomic usec join_sent_at, commit_sent_at, revoked_at;
     _Atomic usec last_omen; /* the last response that may be followed by a join */
 };
 
@@ -26,7 +26,8 @@ bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
 
 usec gate_opens_at(const struct gate *gate, bool cooperative);
 
-/* A join follows every revoke, and a commit could slip in before we saw it leave. */
+/* A join follows most revokes, though not that of a deleted topic, and a commit could slip in
+ * before we saw it leave. */
 void gate_revoke_applied(struct gate *gate);
 
 #endif

@@ -7,11 +7,18 @@
 
 #include <string.h>
 
+/* It waits for a thread of librdkafka's, not for a broker. */
+#define SEEK_TIMEOUT_MS 2000
+
+static void add_entry(partition_list *list, const struct entry *entry) {
+    rd_kafka_topic_partition_list_add(list, entry->partition.topic, entry->partition.number)
+        ->offset = entry->offset;
+}
+
 partition_list *list_of(const struct entry *entries, size_t count) {
     partition_list *list = rd_kafka_topic_partition_list_new((int)count);
     for (const struct entry *entry = entries; entry < entries + count; entry++)
-        rd_kafka_topic_partition_list_add(list, entry->partition.topic, entry->partition.number)
-            ->offset = entry->offset;
+        add_entry(list, entry);
     return list;
 }
 
@@ -150,8 +157,8 @@ static void nudge_fetchers(struct client *client) {
         rd_kafka_sasl_set_credentials(client->kafka, client->username, client->password));
 }
 
-/* There is no seek here, on purpose. librdkafka resumes after the last record that it handed over,
- * also from its own pause at each rebalance, and a seek does not change that. */
+/* librdkafka resumes after the last record that it handed over, also from its own pause at each
+ * rebalance, and a seek does not change that. So no record in hand may be dropped. */
 const char *client_pause(struct client *client, struct partition partition, bool paused) {
     /* Before librdkafka 2.4, resuming a partition that is not paused rewinds it. */
     bool was_paused =
@@ -169,6 +176,22 @@ const char *client_pause(struct client *client, struct partition partition, bool
     if (!paused)
         nudge_fetchers(client);
     return why_not_code(code);
+}
+
+/* A seek to where we are changes nothing, and fails if the fetcher has stopped. */
+bool client_still_fetches(struct client *client, const struct entry *entries, size_t count) {
+    partition_list *list = rd_kafka_topic_partition_list_new((int)count);
+    for (const struct entry *entry = entries; entry < entries + count; entry++)
+        if (entry->offset >= 0)
+            add_entry(list, entry);
+    if (list->cnt)
+        rd_kafka_error_destroy(rd_kafka_seek_partitions(client->kafka, list, SEEK_TIMEOUT_MS));
+
+    bool fetching = true;
+    for (int i = 0; i < list->cnt; i++)
+        fetching &= list->elems[i].err != RD_KAFKA_RESP_ERR__STATE;
+    rd_kafka_topic_partition_list_destroy(list);
+    return fetching;
 }
 
 struct message *client_next_message(struct client *client) {

@@ -20,8 +20,12 @@ static const char *call_client(struct engine *engine, const struct action *actio
         feed_forget(engine, action->entries, action->count);
         return client_fetch(client, action->entries, action->count);
     case ACTION_PAUSE:
-    case ACTION_RESUME:
-        return client_pause(client, action->entries->partition, action->type == ACTION_PAUSE);
+        return client_pause(client, action->entries->partition, true);
+    case ACTION_RESUME: {
+        const char *why = client_pause(client, action->entries->partition, false);
+        engine->astray |= !client_still_fetches(client, action->entries, 1);
+        return why;
+    }
     case ACTION_COMMIT:
         return client_commit(client, action->entries, action->count);
     case ACTION_RELEASE:
@@ -37,6 +41,21 @@ static void send_letter(struct engine *engine, const struct dead_letter *letter)
     struct receipt receipt;
     if (!producer_send(engine->producer, letter, &receipt))
         take_receipt(engine, &receipt);
+}
+
+void realign_client(struct engine *engine) {
+    if (engine->revoking || !(engine->rebalanced || engine->astray))
+        return;
+    struct action positions = core_positions(engine->core);
+    if (!engine->astray) {
+        turn_end(engine->consumer);
+        engine->astray = !client_still_fetches(engine->client, positions.entries, positions.count);
+        turn_begin(engine->consumer);
+    }
+    if (engine->astray && positions.count)
+        perform(engine, &positions);
+    engine->head_moved |= engine->astray;
+    engine->rebalanced = engine->astray = false;
 }
 
 void perform(struct engine *engine, const struct action *action) {

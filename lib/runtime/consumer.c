@@ -192,6 +192,8 @@ ackline_status ackline_close(ackline_consumer *consumer, ackline_error *error) {
         consumer->closed = true;
         end_polled_batch(consumer);
         core_set_unattended(consumer->core);
+        if (consumer->leave_by != NEVER)
+            consumer->leave_by = clock_now() + LEAVE_PATIENCE;
         pthread_cond_broadcast(&consumer->progress);
         /* A finished engine takes the lock no more, so joining it here cannot deadlock. */
         if (wait_for_engine(consumer))

@@ -9,6 +9,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* For leaving the group and closing the connections, once the last commit is over. */
+#define LEAVE_PATIENCE (5 * SECOND)
+
 enum way_in { WAY_NONE, WAY_RUN, WAY_POLL };
 
 enum engine_stage {
@@ -55,7 +58,8 @@ struct ackline_consumer {
     struct logbook logbook;
     enum way_in way_in;
     struct tray polled;
-    bool attended; /* a thread is in ackline_run or ackline_poll */
+    bool attended;  /* a thread is in ackline_run or ackline_poll */
+    bool sink_full; /* the last poll wanted no batch */
     bool closed;
     bool app_signalled;
 

@@ -7,7 +7,6 @@
 #define LONGEST_SLEEP (250 * MILLISECOND)
 
 #define LOG_END_INTERVAL SECOND
-#define LEAVE_PATIENCE (5 * SECOND)
 
 static void listen_to_kafka(struct engine *engine) {
     ackline_consumer *consumer = engine->consumer;
@@ -24,7 +23,7 @@ static void listen_to_kafka(struct engine *engine) {
     }
 }
 
-/* For the stats. A tenure's first reading must come with its first record, so is not made here. */
+/* For the stats. The reading that checks a checkpoint must be as fresh as the first record. */
 static void refresh_log_ends(struct engine *engine, usec now) {
     if (now < engine->log_ends_read_at + LOG_END_INTERVAL)
         return;
@@ -33,17 +32,13 @@ static void refresh_log_ends(struct engine *engine, usec now) {
     for (size_t i = 0; i < active.count; i++) {
         struct tenure *tenure = core_receiver(engine->core, active.entries[i].partition);
         if (!core_needs_log_end(tenure))
-            feed_read_log_end(engine, tenure, active.entries[i].partition);
+            (void)feed_read_log_end(engine, tenure, active.entries[i].partition);
     }
 }
 
 /* Returns when there is more to do. */
 static usec act(struct engine *engine) {
-    if (engine->astray && !engine->revoking) {
-        engine->astray = false;
-        struct action again = core_positions(engine->core);
-        perform(engine, &again);
-    }
+    realign_client(engine);
     for (;;) {
         usec held_until = client_commits_held_until(engine->client);
         bool held = held_until && held_until > clock_now();
@@ -52,6 +47,10 @@ static usec act(struct engine *engine) {
         if (action.type == ACTION_NONE)
             return min64(core_wake_time(engine->core), held ? held_until : NEVER);
         perform(engine, &action);
+        /* That took a while, and the client would take our next call as the answer to any revoke
+         * that has come meanwhile. */
+        if (action.type == ACTION_READ)
+            return 0;
     }
 }
 
@@ -96,6 +95,11 @@ static void reach_stage(ackline_consumer *consumer, enum engine_stage stage) {
     pthread_cond_broadcast(&consumer->progress);
 }
 
+static bool payloads_in_use(const ackline_consumer *consumer) {
+    bool polling = consumer->way_in == WAY_POLL && consumer->attended;
+    return consumer->workers_running || consumer->polled.batch.open || polling;
+}
+
 static void shut_down(struct engine *engine) {
     ackline_consumer *consumer = engine->consumer;
     turn_begin(consumer);
@@ -112,7 +116,7 @@ static void shut_down(struct engine *engine) {
     /* librdkafka cannot be destroyed while any of its messages is alive. */
     turn_begin(consumer);
     reach_stage(consumer, ENGINE_LEFT);
-    while (consumer->workers_running || !consumer->closed)
+    while (payloads_in_use(consumer))
         turn_wait(consumer, &consumer->progress, NEVER);
     turn_free_spent(consumer);
     turn_end(consumer);

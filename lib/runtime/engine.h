@@ -19,7 +19,8 @@ struct engine {
     int64_t bytes_since_sweep;
     usec log_ends_read_at;
     bool revoking;
-    bool astray;
+    bool rebalanced; /* and the partitions that we kept have not been checked since */
+    bool astray;     /* the client is not where the core is: take nothing until it is restarted */
     bool head_moved;
 };
 
@@ -28,7 +29,7 @@ struct engine {
 /* feed.c. Returns true if more is waiting. */
 bool feed_records(struct engine *engine);
 void feed_forget(struct engine *engine, const struct entry *entries, size_t count);
-void feed_read_log_end(struct engine *engine, struct tenure *tenure, struct partition partition);
+bool feed_read_log_end(struct engine *engine, struct tenure *tenure, struct partition partition);
 
 /* news.c */
 void take_news(struct engine *engine, const struct news *news);
@@ -36,5 +37,8 @@ void take_receipt(struct engine *engine, const struct receipt *receipt);
 
 /* actions.c */
 void perform(struct engine *engine, const struct action *action);
+
+/* Fetches again from the core's positions if the client may have left them. */
+void realign_client(struct engine *engine);
 
 #endif

@@ -49,8 +49,11 @@ static void sweep(struct engine *engine, struct load received) {
     core_sweep(engine->core, message_detach);
 }
 
-void feed_read_log_end(struct engine *engine, struct tenure *tenure, struct partition partition) {
-    core_log_end(engine->core, tenure, client_log_end(engine->client, partition));
+bool feed_read_log_end(struct engine *engine, struct tenure *tenure, struct partition partition) {
+    int64_t end = client_log_end(engine->client, partition);
+    if (end != NO_OFFSET)
+        core_log_end(engine->core, tenure, end);
+    return end != NO_OFFSET;
 }
 
 /* Returns how many records it took: 0 if the next has no room. */
@@ -64,8 +67,11 @@ static int64_t feed_run(struct engine *engine) {
         tenure ? core_room(core, tenure, chunk[0].bytes) : (struct load){CHUNK, INT64_MAX};
     if (room.records == 0)
         return 0;
-    if (tenure && core_needs_log_end(tenure))
-        feed_read_log_end(engine, tenure, partition);
+    /* A failed fetch since this record's has wiped the end, and only another will bring it back. */
+    if (tenure && core_needs_log_end(tenure) && !feed_read_log_end(engine, tenure, partition)) {
+        engine->astray = true;
+        return 0;
+    }
 
     turn_end(engine->consumer);
     struct load load = gather(engine, chunk, room);
@@ -89,6 +95,8 @@ static void feed_other(struct engine *engine) {
 
 bool feed_records(struct engine *engine) {
     for (int64_t fed = 0; fed < ROUND_RECORDS;) {
+        if (engine->astray)
+            return false;
         if (!engine->next) {
             turn_end(engine->consumer);
             engine->next = client_next_message(engine->client);

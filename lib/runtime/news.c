@@ -11,6 +11,7 @@ static void rebalance(struct engine *engine, const struct news *news,
                       void (*change)(struct core *, struct partition)) {
     for (size_t i = 0; i < news->partition_count; i++)
         change(engine->core, client_rebalanced(engine->client, i));
+    engine->rebalanced = true;
     if (news->type != NEWS_ASSIGNED) {
         engine->revoking = true;
         core_await_release(engine->core);
@@ -22,8 +23,23 @@ static void reach_end(struct engine *engine, const struct news *news) {
     if (!tenure)
         return;
     if (core_needs_log_end(tenure))
-        feed_read_log_end(engine, tenure, news->partition);
+        core_log_end(engine->core, tenure, news->offset);
     core_end_of_partition(engine->core, tenure, news->offset);
+}
+
+static void reset(struct engine *engine, const struct news *news) {
+    struct tenure *tenure = core_receiver(engine->core, news->partition);
+    if (!tenure)
+        return;
+    /* Unlike records, this news outlives a restart, and may be about an earlier tenure. If it is
+     * true of this one it will come again. A truncation names no offset. */
+    if (news->offset >= 0 && news->offset != core_position(tenure)) {
+        engine->astray = true;
+        return;
+    }
+    /* The new tenure will not know of a pause, so would never lift it. */
+    (void)client_pause(engine->client, news->partition, false);
+    core_reset(engine->core, news->partition, news->text);
 }
 
 void take_news(struct engine *engine, const struct news *news) {
@@ -42,9 +58,7 @@ void take_news(struct engine *engine, const struct news *news) {
         core_committed(core, news->commit, news->text);
         break;
     case NEWS_RESET:
-        /* The new tenure will not know of a pause, so would never lift it. */
-        (void)client_pause(engine->client, news->partition, false);
-        core_reset(core, news->partition, news->text);
+        reset(engine, news);
         break;
     case NEWS_END:
         reach_end(engine, news);

@@ -53,11 +53,14 @@ ackline_status ackline_poll(ackline_consumer *consumer, int timeout_ms, ackline_
         turn_end(consumer);
         return status;
     }
+    consumer->sink_full = !batch;
     end_polled_batch(consumer);
     turn_free_spent(consumer);
     status = wait_for_batch(consumer, deadline, batch != NULL, error);
     turn_rest_app_fd(consumer);
     consumer->attended = false;
+    if (consumer->stage == ENGINE_LEFT)
+        pthread_cond_broadcast(&consumer->progress);
     turn_end(consumer);
 
     if (batch) {

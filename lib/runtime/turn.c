@@ -48,7 +48,8 @@ static bool app_has_work(ackline_consumer *consumer) {
         return true;
     /* A polled batch ends at the next poll, and its commit may be waiting for that. */
     return consumer->way_in != WAY_RUN &&
-           (consumer->polled.batch.open || core_batch_ready(consumer->core));
+           (consumer->polled.batch.open ||
+            (!consumer->sink_full && core_batch_ready(consumer->core)));
 }
 
 struct calls {

@@ -106,9 +106,13 @@ void saw_drained(struct shadow *shadow) {
 void saw_reset(struct shadow *shadow) {
     struct member *member = shadow->member;
     struct log *log = shadow->log;
+    slot_set open = open_in(shadow);
     saw_end(shadow);
     saw_assign(member, log);
     saw_stored(member->account.shadows[log->index], &(struct state){-1, "", true, 0, 0}, 0);
+    /* "latest" may not pass over open records until they too are known to be gone. */
+    if (open && member->settings.offset_reset == RESET_LATEST)
+        saw_start_at(member->account.shadows[log->index], lowest(open));
 }
 
 void saw_report(struct member *member, const ackline_event *event) {

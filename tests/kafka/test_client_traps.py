@@ -1,0 +1,76 @@
+"""Ways in which librdkafka would leave a partition stuck, or skip records, without a word."""
+
+import time
+
+from harness import fill, produce, wait_for
+from scenes import COOPERATIVE, wait_for_balance, wait_for_stat
+
+# Nothing shows what librdkafka has fetched. Too short a wait would only make a test easier to pass.
+A_FEW_FETCHES = 1
+
+
+def test_reset_is_noticed_although_a_pause_threw_its_news_away(
+    brokers, witness, make_topic, group, start
+):
+    topic = make_topic(2)
+    consumer = start(topic, "on hold", config={"window.records": 20, "drain_ms": 0})
+    wait_for(lambda: witness.offsets(group, topic), {0: 0, 1: 0})
+    consumer.do("pause")
+    fill(brokers, topic, 100)
+    wait_for_stat(consumer, "open", 15)
+
+    consumer.freeze()
+    time.sleep(A_FEW_FETCHES)
+    fill(brokers, topic, 100)
+    witness.delete_records(topic, before=150)
+    consumer.thaw()
+    time.sleep(A_FEW_FETCHES)
+
+    # The held tickets leave the worker idle, so the partition is paused.
+    consumer.do("resume")
+    wait_for_stat(consumer, "received", 16)
+    consumer.do("clear", "ack")
+    wait_for(lambda: witness.committed(group, topic), 200)
+    assert consumer.stats()["resets"] == 1
+    assert consumer.delivered()[-50:] == list(range(150, 200))
+
+
+def test_latest_does_not_pass_over_open_records_that_a_shorter_log_still_has(
+    brokers, witness, topic, group, start
+):
+    consumer = start(
+        topic,
+        "on hold offsets=3",
+        config={"drain_ms": 0},
+        kafka={"auto.offset.reset": "latest"},
+    )
+    wait_for(lambda: witness.committed(group, topic), 0)
+    fill(brokers, topic, 100)
+    wait_for_stat(consumer, "acked", 99)
+    consumer.do("clear")
+
+    consumer.freeze()
+    witness.delete_topic(topic)
+    witness.create_topic(topic)
+    produce(brokers, topic, [b"new"] * 50)
+    consumer.thaw()
+    wait_for(lambda: witness.committed(group, topic), 50)
+    assert [d.offset for d in consumer.deliveries if d.value == b"new"] == list(range(3, 50))
+
+
+def test_commits_go_on_after_a_revoke_that_no_join_follows(
+    brokers, witness, make_topic, group, start
+):
+    kept, doomed = make_topic(3), make_topic()
+    leader = start(kept, kafka=COOPERATIVE)
+    wait_for_balance([leader], 3)
+    follower = start(
+        f"{kept},{doomed}", kafka={**COOPERATIVE, "topic.metadata.refresh.interval.ms": 200}
+    )
+    wait_for_balance([leader, follower], 4)
+    wait_for(lambda: witness.committed(group, doomed), 0)
+
+    witness.delete_topic(doomed)
+    follower.wait_for_event("revoke", doomed)
+    fill(brokers, kept, 10, range(3))
+    wait_for(lambda: witness.offsets(group, kept), {0: 10, 1: 10, 2: 10}, timeout=20)
