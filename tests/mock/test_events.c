@@ -270,12 +270,16 @@ static void count_lines(const ackline_event *event, void *context) {
 
 START_TEST(log_lines_that_nobody_takes_are_dropped_and_counted) {
     make_topic(2, 5100);
+    /* A partition whose start is not confirmed yet would miss the batch. */
+    store(0, 0, "");
+    store(1, 0, "");
     set("retry.on_exhausted=skip batch.records=10200 batch.wait_ms=3600000");
     ackline_config_on_event(config, count_lines, NULL);
     open_consumer();
     ackline_batch batch = {0};
     while (!batch.count)
         ck_assert_int_eq(ackline_poll(consumer, -1, &batch, NULL), ACKLINE_OK);
+    ck_assert_uint_eq(batch.count, 10200);
     for (size_t i = 0; i < batch.count; i++)
         ackline_reject(consumer, &(ackline_ticket){ackline_take(batch.records[i])}, 1, NULL);
     WAIT_FOR(ackline_poll(consumer, 0, NULL, NULL) == ACKLINE_OK && lines_dropped);
