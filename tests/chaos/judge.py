@@ -1,5 +1,6 @@
 """Checks the guarantees against the handlers' journals and what Kafka stored."""
 
+import struct
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -15,8 +16,7 @@ from harness.journal import Delivery, End, Journal, Status
 
 CLOCKS_APART = 0.005  # the broker's times are whole milliseconds on another clock
 SCHEDULING = 2.0  # what a busy machine may add to close_ms
-STRAGGLER_LANDS = 5.0
-ABANDONED_COMMIT_LANDS = 30.0
+LATEST_LANDING = 30.0  # a broker sits on requests while it waits for a dead replica
 
 
 @dataclass
@@ -75,21 +75,23 @@ class Trial:
             elif answer.verb == "reject":
                 self._rejected.add(place)
 
-    def _straggled(self, api: int, time: float) -> bool:
+    def _straggled(self, api: int, time: float, containing: bytes = b"") -> bool:
         return any(
             straggler.api == api
             and straggler.client.startswith(self._group.name)
-            and -CLOCKS_APART <= time - straggler.time <= STRAGGLER_LANDS
+            and containing in straggler.request
+            and -SCHEDULING <= time - straggler.time <= LATEST_LANDING
             for straggler in self._evidence.stragglers
         )
 
     def _is_late(self, commit: Stored) -> bool:
         """The exception to no-regress and no-repeat: from a dropped connection, or ended tenure."""
-        if self._straggled(OFFSET_COMMIT, commit.time):
+        as_sent = struct.pack(">iq", commit.partition, commit.offset)
+        if self._straggled(OFFSET_COMMIT, commit.time, as_sent):
             return True
         return any(
             tenure.partition == commit.partition
-            and -SCHEDULING <= commit.time - tenure.abandoned <= ABANDONED_COMMIT_LANDS
+            and -SCHEDULING <= commit.time - tenure.abandoned <= LATEST_LANDING
             and all(
                 self._settled.get((commit.partition, offset), inf) <= tenure.abandoned
                 for offset in commit.covered_from(max(tenure.start_offset, 0))
@@ -206,7 +208,7 @@ class Trial:
 
     def _was_usurped(self, end: End) -> bool:
         """A dead process's JoinGroup that arrives late takes the instance id from the live one."""
-        return any(self._straggled(JOIN_GROUP, end.time - ago) for ago in range(0, 30, 5))
+        return self._straggled(JOIN_GROUP, end.time)
 
     def clean_stop(self) -> Iterator[str]:
         for life in self._group.lives:

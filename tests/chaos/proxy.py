@@ -4,6 +4,7 @@ import asyncio
 import struct
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,11 +25,12 @@ class Scope(NamedTuple):
 
 
 class Straggler(NamedTuple):
-    """A request that reached the broker after its sender had given up on the connection."""
+    """A request that the broker had not answered when its connection ended, and may yet obey."""
 
     time: float
     client: str
     api: int
+    request: bytes = b""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,7 @@ class Proxy:
     ) -> None:
         writers = [to_client]
         pumps: list[asyncio.Task[None]] = []
+        unanswered: deque[bytes] = deque()
         try:
             first = await _read_frame(from_client)
             connection = Scope(_client_id(first), node)
@@ -124,8 +127,9 @@ class Proxy:
             port = self._routes[node][1]
             from_broker, to_broker = await asyncio.open_connection("127.0.0.1", port)
             writers.append(to_broker)
-            pumps.append(asyncio.create_task(self._pump(connection, from_client, to_broker, first)))
-            pumps.append(asyncio.create_task(self._pump(connection, from_broker, to_client)))
+            requests = self._pump(connection, unanswered, from_client, to_broker, first)
+            responses = self._pump(connection, unanswered, from_broker, to_client)
+            pumps += map(asyncio.create_task, (requests, responses))
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
         except (OSError, EOFError):
             pass  # the broker is down, or the client has gone
@@ -134,10 +138,16 @@ class Proxy:
                 pump.cancel()
             for writer in writers:
                 writer.close()
+            for request in unanswered:
+                api = int.from_bytes(request[4:6], "big")
+                self.stragglers.append(
+                    Straggler(time.monotonic(), _client_id(request), api, request)
+                )
 
     async def _pump(
         self,
         connection: Scope,
+        unanswered: deque[bytes],
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         first_request: bytes = b"",
@@ -149,6 +159,8 @@ class Proxy:
             with suppress(OSError, EOFError):
                 while True:
                     frame = await _read_frame(reader)
+                    if not first_request:
+                        unanswered.popleft()
                     frames.put_nowait((time.monotonic(), frame))
             frames.put_nowait((0, b""))
 
@@ -167,9 +179,8 @@ class Proxy:
                 arrived, frame = item
                 while held(arrived):
                     await asyncio.sleep(0.02)
-                if first_request and receiver.done():
-                    api = int.from_bytes(frame[4:6], "big")
-                    self.stragglers.append(Straggler(time.monotonic(), str(connection.client), api))
+                if first_request:
+                    unanswered.append(frame)
                 writer.write(frame)
         finally:
             receiver.cancel()

@@ -11,6 +11,8 @@ from harness import Status
 from harness.journal import EVENT_TYPES
 
 KEYS = [b"a", b"b", b"a", b"b"]
+OFFSET_0 = bytes(12)  # a partition and its offset, as they stand in a request
+OFFSET_2 = bytes(11) + b"\2"
 
 
 def event(kind, offset=-1):
@@ -132,10 +134,11 @@ def test_a_group_that_did_not_catch_up_in_a_calm_is_caught(story):
 @pytest.mark.parametrize(
     ("straggler", "broken"),
     [
-        (Straggler(18.9, "g-1", OFFSET_COMMIT), set()),
-        (Straggler(9, "g-1", OFFSET_COMMIT), {"no-regress"}),
-        (Straggler(18.9, "other-1", OFFSET_COMMIT), {"no-regress"}),
-        (Straggler(18.9, "g-1", JOIN_GROUP), {"no-regress"}),
+        (Straggler(9, "g-1", OFFSET_COMMIT, OFFSET_0), set()),
+        (Straggler(9, "g-1", OFFSET_COMMIT, OFFSET_2), {"no-regress"}),
+        (Straggler(-20, "g-1", OFFSET_COMMIT, OFFSET_0), {"no-regress"}),
+        (Straggler(9, "other-1", OFFSET_COMMIT, OFFSET_0), {"no-regress"}),
+        (Straggler(9, "g-1", JOIN_GROUP, OFFSET_0), {"no-regress"}),
     ],
 )
 def test_only_a_commit_from_a_dropped_connection_may_set_the_state_back(story, straggler, broken):
