@@ -104,7 +104,7 @@ static bool explain_event(struct client *client, struct news *news) {
         return explain_error(client, rd_kafka_event_error(event),
                              rd_kafka_event_error_string(event), news);
     case RD_KAFKA_EVENT_LOG:
-        return explain_log(event, news);
+        return !gate_takes_log(&client->gate, event) && explain_log(event, news);
     default:
         return false;
     }
@@ -132,8 +132,7 @@ static usec serve_while_leaving(struct client *client) {
  * before 2.3 it crashes if it has joined but never had one. */
 static bool must_finish_joining(const struct client *client, bool out_of_patience) {
     if (rd_kafka_version() >= 0x02040000 || !client->gate.expects_assignment ||
-        rd_kafka_fatal_error(client->kafka, NULL, 0) ||
-        !conf_starts_with(rd_kafka_conf(client->kafka), "partition.assignment.strategy", "coop"))
+        rd_kafka_fatal_error(client->kafka, NULL, 0) || !client->gate.wary)
         return false;
     return !out_of_patience || (client->gate.ever_synced && !client->ever_assigned);
 }

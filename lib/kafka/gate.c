@@ -1,24 +1,19 @@
 #include "kafka/gate.h"
 
+#include "kafka/conf.h"
+
+#include <string.h>
 #include <sys/eventfd.h>
+#include <syslog.h>
 
-/* Time for librdkafka to act on a response, also on a busy machine. */
-#define OMEN_HOLD (15 * MILLISECOND)
+/* Time for librdkafka to act on a heartbeat's response, also on a busy machine. */
+#define HEARTBEAT_HOLD (15 * MILLISECOND)
 
-/* librdkafka keeps joins a second apart; the rest is margin. */
-#define JOIN_INTERVAL (1200 * MILLISECOND)
-
-/* For the join that follows a revoke, which may have to sit out that interval. */
+/* For the join that follows a revoke: librdkafka keeps joins a second apart, and wakes as rarely.
+ */
 #define REJOIN_WAIT (3 * SECOND)
 
-enum {
-    METADATA = 3,
-    OFFSET_COMMIT = 8,
-    JOIN_GROUP = 11,
-    HEARTBEAT = 12,
-    SYNC_GROUP = 14,
-    CONSUMER_GROUP_HEARTBEAT = 68
-};
+enum { JOIN_GROUP = 11, HEARTBEAT = 12, SYNC_GROUP = 14, CONSUMER_GROUP_HEARTBEAT = 68 };
 
 static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char *broker,
                                       int32_t broker_id, int16_t api, int16_t version, int32_t id,
@@ -26,21 +21,12 @@ static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char 
     (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size;
     struct gate *gate = context;
     if (api == JOIN_GROUP) {
-        gate->closed = gate->expects_assignment = gate->ever_joined = true;
+        gate->closed = gate->expects_assignment = true;
         gate->join_sent_at = clock_now();
     } else if (api == SYNC_GROUP) {
         gate->ever_synced = true;
-    } else if (api == OFFSET_COMMIT) {
-        gate->commit_sent_at = clock_now();
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
-/* A heartbeat's response asks for a join, and a metadata response lets one go ahead. A join that
- * was put off for coming too soon leaves when anything next wakes librdkafka's main thread. */
-static bool may_start_join(const struct gate *gate, int16_t api) {
-    return api == HEARTBEAT || api == METADATA ||
-           (api == OFFSET_COMMIT && gate->commit_sent_at < gate->join_sent_at + JOIN_INTERVAL);
 }
 
 static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char *broker,
@@ -51,9 +37,7 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
         (void)rtt;
     struct gate *gate = context;
     if (!error && (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT))
-        gate->answers++;
-    if (may_start_join(gate, api))
-        gate->last_omen = clock_now();
+        gate->heartbeat_answered_at = clock_now();
     if (!error && api == SYNC_GROUP) {
         gate->closed = false;
         (void)eventfd_write(gate->wake_fd, 1);
@@ -73,22 +57,46 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
+/* librdkafka tells of its join state nowhere but in its debug log. The versions that need this are
+ * all released, so the wording cannot change. */
+static void ask_for_group_logs(struct gate *gate, rd_kafka_conf_t *conf) {
+    char debug[256] = "";
+    (void)rd_kafka_conf_get(conf, "debug", debug, &(size_t){sizeof debug});
+    gate->hides_debug_logs = debug[0] == '\0';
+    (void)rd_kafka_conf_set(conf, "debug", "+cgrp", NULL, 0);
+}
+
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
     gate->wake_fd = wake_fd;
+    gate->wary = rd_kafka_version() < 0x020a0000 &&
+                 conf_starts_with(conf, "partition.assignment.strategy", "cooperative");
+    if (gate->wary)
+        ask_for_group_logs(gate, conf);
     return !rd_kafka_conf_interceptor_add_on_new(conf, "ackline", on_new, gate);
 }
 
-/* We see a join only once it is sent, and a commit made just before that is queued behind it. Where
- * that would cost the assignment, commits wait a moment after any response that may start one. */
-usec gate_opens_at(const struct gate *gate, bool cooperative) {
-    if (gate->closed)
+bool gate_takes_log(struct gate *gate, rd_kafka_event_t *event) {
+    const char *facility = NULL;
+    const char *text = NULL;
+    int level = 0;
+    if (!gate->wary || rd_kafka_event_log(event, &facility, &text, &level) != 0)
+        return false;
+    if (strcmp(facility, "CGRPJOINSTATE") == 0)
+        gate->about_to_join = strstr(text, " -> init (") || strstr(text, " -> wait-metadata (") ||
+                              strstr(text, " -> wait-join (");
+    return gate->hides_debug_logs && level == LOG_DEBUG;
+}
+
+usec gate_opens_at(const struct gate *gate) {
+    if (gate->closed || gate->about_to_join)
         return NEVER;
     if (gate->revoked_at > gate->join_sent_at && clock_now() < gate->revoked_at + REJOIN_WAIT)
         return gate->revoked_at + REJOIN_WAIT;
-    return cooperative && rd_kafka_version() < 0x020a0000 ? gate->last_omen + OMEN_HOLD : 0;
+    /* A join can leave at once on that response, with its log line no earlier. */
+    return gate->wary ? gate->heartbeat_answered_at + HEARTBEAT_HOLD : 0;
 }
 
 void gate_revoke_applied(struct gate *gate) {
-    if (gate->ever_joined)
+    if (gate->join_sent_at)
         gate->revoked_at = clock_now();
 }

@@ -1,7 +1,10 @@
-/* Knows when the member is joining. A commit sent then carries the old generation, and before
- * librdkafka 2.10 its refusal costs the whole new assignment, over and over. The cooperative
- * protocol gives no event before a join, so we watch the requests themselves. Under KIP-848 there
- * are no joins, and the gate stays open. */
+/* Knows when the member is joining. A commit sent then carries the old generation, and is refused.
+ * The cooperative protocol gives no event before a join, so we watch the requests themselves.
+ * Under KIP-848 there are no joins, and the gate stays open.
+ *
+ * Before librdkafka 2.10 that refusal costs a cooperative member its whole new assignment. Seeing
+ * the join leave is then too late, as a commit made a moment earlier is queued behind it. So there
+ * the gate is `wary`, and also closes on the signs that a join is coming. */
 #ifndef ACKLINE_KAFKA_GATE_H
 #define ACKLINE_KAFKA_GATE_H
 
@@ -11,23 +14,30 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Written by librdkafka's threads. */
 struct gate {
     int wake_fd;
+    bool wary;
+    bool hides_debug_logs; /* nobody but the gate asked for them */
+    bool about_to_join;
+    usec revoked_at;
+
+    /* Written by librdkafka's threads. */
     atomic_bool closed;
-    atomic_bool ever_joined, ever_synced;
+    atomic_bool ever_synced;
     atomic_bool expects_assignment;
-    atomic_uint_fast64_t answers; /* heartbeats answered */
-    _Atomic usec join_sent_at, commit_sent_at, revoked_at;
-    _Atomic usec last_omen; /* the last response that may be followed by a join */
+    _Atomic usec join_sent_at, heartbeat_answered_at;
 };
 
 bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
 
-usec gate_opens_at(const struct gate *gate, bool cooperative);
+/* NEVER means until `wake_fd` is written. */
+usec gate_opens_at(const struct gate *gate);
 
 /* A join follows most revokes, though not that of a deleted topic, and a commit could slip in
  * before we saw it leave. */
 void gate_revoke_applied(struct gate *gate);
+
+/* Shows the gate a log event. True if that was only for the gate's eyes. */
+bool gate_takes_log(struct gate *gate, rd_kafka_event_t *event);
 
 #endif

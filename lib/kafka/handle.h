@@ -32,8 +32,7 @@ struct client {
 
     const char *brokers;
     bool scram;
-    usec refused_since; /* the first failed login since the group last answered, or 0 */
-    uint64_t answers_then;
+    usec refused_since; /* the first failed login of the latest spell of them, or 0 */
     usec all_down_at;
     char topic[256]; /* of the last news about a partition */
     char why[512];

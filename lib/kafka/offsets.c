@@ -42,7 +42,7 @@ const char *client_read_stored(struct client *client, const struct entry *entrie
 }
 
 usec client_commits_held_until(const struct client *client) {
-    return gate_opens_at(&client->gate, client->cooperative);
+    return gate_opens_at(&client->gate);
 }
 
 const char *client_commit(struct client *client, const struct entry *entries, size_t count) {

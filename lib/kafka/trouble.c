@@ -17,16 +17,18 @@ static bool tell(struct news *news, enum news_type type, const char *text, const
     return true;
 }
 
+static bool is_refused(const struct client *client) {
+    return client->refused_since > client->gate.heartbeat_answered_at;
+}
+
 static bool explain_login(struct client *client, const char *text, struct news *news) {
     /* A connection that drops during the login is reported under the same code. */
     if (strstr(text, "transport failure") || strstr(text, "Timed out"))
         return tell(news, NEWS_REPORT, text, "trying again");
 
     usec now = clock_now();
-    if (!client->refused_since || client->answers_then != client->gate.answers) {
+    if (!is_refused(client))
         client->refused_since = now;
-        client->answers_then = client->gate.answers;
-    }
     bool fatal = !client->ever_assigned || now - client->refused_since >= LOGIN_GRACE;
     bool scram_bug = client->scram && rd_kafka_version() < 0x02060100;
     return tell(news, fatal ? NEWS_FATAL : NEWS_REPORT, text,
@@ -38,7 +40,7 @@ static bool explain_login(struct client *client, const char *text, struct news *
 
 static bool explain_all_down(struct client *client, struct news *news) {
     usec now = clock_now();
-    if (client->refused_since && client->answers_then == client->gate.answers)
+    if (is_refused(client))
         return false; /* it is the login, which has been told */
     if (client->all_down_at && now - client->all_down_at < ALL_DOWN_INTERVAL)
         return false;

@@ -80,7 +80,7 @@ static bool raise_line(ackline_consumer *consumer) {
 
     char text[128];
     line_format(text, sizeof text,
-                "%" PRIu64 " log lines were dropped, as they came faster than the hook took them",
+                "%" PRIu64 " log lines were dropped: the hook is too slow, or memory ran out",
                 logbook->dropped);
     logbook->dropped = 0;
     ackline_event event = plain_event(ACKLINE_LEVEL_WARNING, text);

@@ -71,6 +71,6 @@ def test_commits_go_on_after_a_revoke_that_no_join_follows(
     wait_for(lambda: witness.committed(group, doomed), 0)
 
     witness.delete_topic(doomed)
-    follower.wait_for_event("revoke", doomed)
+    follower.wait_for_event("lost", doomed)
     fill(brokers, kept, 10, range(3))
     wait_for(lambda: witness.offsets(group, kept), {0: 10, 1: 10, 2: 10}, timeout=20)
