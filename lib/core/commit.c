@@ -9,7 +9,6 @@
 /* What the broker stores for an entry besides its topic and metadata: mostly the group's name. */
 #define ENTRY_OVERHEAD ((size_t)320)
 #define SMALLEST_REQUEST_LIMIT ((size_t)8192)
-#define COMPLAINT_INTERVAL (10 * SECOND)
 
 bool commit_is_clean(const struct tenure *tenure) {
     return !is_linked(&tenure->change) && !tenure->on_wire;
@@ -25,6 +24,7 @@ void core_hold_commits(struct core *core, bool held) {
     if (core->committer.held && !held)
         wake(core);
     core->committer.held = held;
+    core->committer.hold_reported &= held;
 }
 
 static void end_round(struct core *core, bool confirmed) {
@@ -145,6 +145,18 @@ static void watch_wire(struct core *core) {
            core->settings.commit.timeout_ms);
 }
 
+static void watch_hold(struct core *core) {
+    struct committer *committer = &core->committer;
+    usec due = committer->in_round ? core->schedule.last_round : core->schedule.due_since;
+    if (!committer->held || committer->hold_reported || due == NEVER ||
+        !reached(core, due + core->settings.commit.timeout_ms * MILLISECOND))
+        return;
+    committer->hold_reported = true;
+    report(core, ACKLINE_LEVEL_ERROR, NULL,
+           "a commit has waited commit.timeout_ms for the group to finish rebalancing: check the "
+           "coordinator and the other members");
+}
+
 bool commit_step(struct core *core, struct action *action) {
     struct committer *committer = &core->committer;
     if (schedule_is_due(core)) {
@@ -159,6 +171,7 @@ bool commit_step(struct core *core, struct action *action) {
         watch_wire(core);
         return false;
     }
+    watch_hold(core);
     if (!committer->in_round || (committer->held && !list_empty(&committer->round)))
         return false;
     return build_request(core, action);

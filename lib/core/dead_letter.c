@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define COMPLAINT_INTERVAL (10 * SECOND)
-
 void dead_letter_begin(struct core *core, struct record *record, const char *reason) {
     record->state = RECORD_DEAD_LETTER;
     record->reason = strndup(reason, REASON_SIZE - 1);

@@ -14,6 +14,9 @@
 #define PARTITION_FORMAT "%s [%" PRId32 "]"
 #define PARTITION_OF(tenure) (tenure)->partition.topic, (tenure)->partition.number
 
+/* Between two reports of a trouble that goes on. */
+#define COMPLAINT_INTERVAL (10 * SECOND)
+
 /* A tenure goes through these in order, though it can end from any of them. */
 enum phase {
     PHASE_READING,    /* the stored state */
@@ -125,7 +128,7 @@ struct committer {
     struct link changed;
     struct link round; /* still to be sent in this one */
     bool in_round;
-    bool held;
+    bool held, hold_reported;
     struct link waiting; /* waiters, for the next round */
     struct link riding;  /* waiters, for this one */
     size_t waiting_count;

@@ -55,6 +55,12 @@ START_TEST(no_commit_is_sent_while_the_member_is_joining) {
     ack(0, 0);
     pass(1000);
     ck_assert_str_eq(sent(), "");
+    ck_assert_int_eq(logged("finish rebalancing"), 0);
+    pass(settings.commit.timeout_ms + 1000);
+    step();
+    pass(settings.commit.timeout_ms);
+    step();
+    ck_assert_int_eq(logged("finish rebalancing"), 1);
     core_hold_commits(core, false);
     step();
     ck_assert_str_eq(sent(), "0:1");
