@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kafka.errors import KafkaError
 
-from harness import Cluster, Listener, Witness
+from harness import Cluster, Commit, Listener, Witness
 from model import BenchError, Topic
 from processes import Server, output_of
 
@@ -60,6 +60,10 @@ class Brokers:
             os.sync()  # or the kernel writes the log out during somebody's run
             self._filled.add(topic)
         return name
+
+    def store_start(self, group: str, topic: str, partitions: int) -> None:
+        """So that a run is a service that restarts, and not one that runs for the first time."""
+        self._witness.commit(group, topic, dict.fromkeys(range(partitions), Commit(0)))
 
     def committed(self, group: str, topic: str) -> dict[int, int]:
         return self._witness.offsets(group, topic)
@@ -121,6 +125,9 @@ class MockCluster(Brokers):
     def address(self, rtt_ms: int) -> str:
         self._mock.ask(f"rtt {rtt_ms}")
         return self._address
+
+    def store_start(self, group: str, topic: str, partitions: int) -> None:
+        """The witness cannot talk to the mock, so its groups start with no offsets."""
 
     def committed(self, group: str, topic: str) -> dict[int, int]:
         self._direct()

@@ -55,6 +55,7 @@ class Launcher:
     def run(self, cell: Cell, round_trip: float) -> Run:
         topic = self._cluster.provide(cell.topic)
         group = self._cluster.new_group()
+        self._cluster.store_start(group, topic, cell.topic.partitions)
         job = [self._cluster.address(cell.rtt_ms), group, topic]
         job += [str(cell.topic.partitions), str(cell.records)]
         program = cell.contender.program
