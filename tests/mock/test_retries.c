@@ -193,7 +193,7 @@ START_TEST(source_is_acked_once_after_all_that_was_derived_from_it) {
     const struct shape *shape = &shapes[_i];
     make_topic(1, shape->sources);
     start(WAY_RUN, keep);
-    ackline_ticket tickets[10];
+    ackline_ticket tickets[10] = {0};
     size_t count = derive_shape(shape, tickets);
     for (size_t i = 0; i < count; i++) {
         ck_assert_int_eq(ackline_commit(consumer), ACKLINE_OK);
@@ -208,7 +208,7 @@ END_TEST
 START_TEST(among_parts_retry_beats_ack_and_reject_beats_retry_with_its_reason) {
     make_topic(1, 1);
     start(WAY_RUN, keep);
-    ackline_ticket parts[3];
+    ackline_ticket parts[3] = {0};
     derive_shape(&shapes[4], parts);
     ck_assert_int_eq(ack(parts[0]), ACKLINE_OK);
     ck_assert_int_eq(ackline_retry(consumer, &parts[1], 1, 0), ACKLINE_OK);
