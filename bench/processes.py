@@ -62,3 +62,9 @@ def cpu_seconds(pid: int) -> float:
     """Of the threads that are alive, to the nanosecond."""
     threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def machine_ticks() -> tuple[int, int]:
+    """Of all cores since boot: those that a hypervisor gave to someone else, and all of them."""
+    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+    return ticks[-1], sum(ticks)

@@ -55,9 +55,12 @@ def _verdict(row: Row, results: Results) -> str:
     # Rounded away from the goal, so that a miss never looks like the goal itself.
     digits = 2 if measured.median < 10 else 0
     rounding = math.ceil if row.at_most else math.floor
-    text = f"{rounding(measured.median * 10**digits) / 10**digits:.{digits}f}"
+    text, low, high = (
+        f"{rounding(value * 10**digits) / 10**digits:.{digits}f}"
+        for value in (measured.median, measured.low, measured.high)
+    )
     if measured.count > 1:
-        text += f" ({measured.low:.{digits}f}-{measured.high:.{digits}f})"
+        text += f" ({low}-{high})"
     return text if row.is_met(measured) else f"**{text} miss**"
 
 
