@@ -69,12 +69,12 @@ static size_t header_bytes(const struct message *message) {
     return size;
 }
 
-struct arrival message_arrival(struct message *message, struct header_gauge *gauge) {
+void message_arrival(struct message *message, struct header_gauge *gauge, struct arrival *arrival) {
     if (gauge->countdown-- == 0) {
         gauge->size = header_bytes(message);
         gauge->countdown = gauge->size > SMALL_HEADERS ? 0 : HEADER_SAMPLE_INTERVAL;
     }
-    return (struct arrival){
+    *arrival = (struct arrival){
         .offset = message->kafka.offset,
         .payload = message,
         .bytes = (uint32_t)(message->kafka.key_len + message->kafka.len + gauge->size),

@@ -18,7 +18,7 @@ struct header_gauge {
 };
 
 /* All but the key's hash. */
-struct arrival message_arrival(struct message *message, struct header_gauge *gauge);
+void message_arrival(struct message *message, struct header_gauge *gauge, struct arrival *arrival);
 
 /* A message keeps its whole fetch response alive, so a record that stays open for long is moved to
  * memory of its own. Returns the payload to use from now on. */

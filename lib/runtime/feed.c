@@ -13,14 +13,13 @@
 #define WIRE_OVERHEAD 16
 #define SMALLEST_SWEEP_BYTES (INT64_C(4) << 20)
 
-static struct arrival arrive(struct engine *engine, struct message *message) {
-    struct arrival arrival = message_arrival(message, &engine->gauge);
+static void arrive(struct engine *engine, struct arrival *arrival) {
+    message_arrival(engine->next, &engine->gauge, arrival);
     if (engine->consumer->profile->settings.delivery.order == ORDER_KEY) {
         ackline_record record;
-        message_read(message, &record);
-        arrival.key_hash = key_hash(record.key, record.key_size);
+        message_read(engine->next, &record);
+        arrival->key_hash = key_hash(record.key, record.key_size);
     }
-    return arrival;
 }
 
 /* Adds to the first arrival those that follow it in its partition and fit. Outside the lock. */
@@ -29,11 +28,12 @@ static struct load gather(struct engine *engine, struct arrival *chunk, struct l
     int64_t most = min64(room.records, CHUNK);
     while ((engine->next = client_next_message(engine->client)) && load.records < most &&
            message_continues(engine->next, chunk[0].payload)) {
-        struct arrival arrival = arrive(engine, engine->next);
-        if (load.bytes + arrival.bytes > room.bytes)
+        struct arrival *arrival = &chunk[load.records];
+        arrive(engine, arrival);
+        if (load.bytes + arrival->bytes > room.bytes)
             break;
-        chunk[load.records++] = arrival;
-        load.bytes += arrival.bytes;
+        load.records++;
+        load.bytes += arrival->bytes;
     }
     client_consumed(engine->client, load);
     return load;
@@ -62,7 +62,7 @@ static int64_t feed_run(struct engine *engine) {
     struct partition partition = message_partition(engine->next);
     struct tenure *tenure = core_receiver(core, partition);
     struct arrival chunk[CHUNK];
-    chunk[0] = arrive(engine, engine->next);
+    arrive(engine, &chunk[0]);
     struct load room =
         tenure ? core_room(core, tenure, chunk[0].bytes) : (struct load){CHUNK, INT64_MAX};
     if (room.records == 0)
