@@ -1,5 +1,5 @@
 # The parsers and printers, which the fuzz targets link too.
-base_sources = files('buffer.c', 'number.c', 'report.c')
+base_sources = files('buffer.c', 'interrupt.c', 'number.c', 'report.c')
 answer_sources = base_sources + files('answer.c', 'id.c')
 record_text_sources = base_sources + files('format.c', 'json.c')
 

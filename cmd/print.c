@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include "interrupt.h"
 #include "json.h"
 #include "setting.h"
 #include "stop.h"

@@ -1,7 +1,9 @@
 #include "report.h"
 
+#include "interrupt.h"
 #include "utf8.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,11 +14,17 @@
 
 #define ERASE_LINE "\r\033[K"
 
+enum { LONGEST_MESSAGE = 2048, LONGEST_PROGRESS = 160, DECORATION = 32 };
+
 static ackline_level threshold = ACKLINE_LEVEL_WARNING;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_drawn;
 static bool progress_hidden;
+
+/* A reader that has stopped reading must not keep us from stopping. Once we are, this many writes
+ * may be interrupted, which is half a second's worth, and then nothing more is said. */
+static int patience = 25;
 
 void report_more(void) {
     threshold = threshold < ACKLINE_LEVEL_INFO ? ACKLINE_LEVEL_INFO : ACKLINE_LEVEL_DEBUG;
@@ -35,24 +43,38 @@ static void make_printable(char *line) {
     }
 }
 
+static void put_locked(const char *text) {
+    while (*text && patience > 0) {
+        ssize_t written = write_until_stop(STDERR_FILENO, text, strlen(text));
+        if (written >= 0)
+            text += written;
+        else if (errno == EINTR)
+            patience--;
+        else
+            return;
+    }
+}
+
 static void erase_locked(void) {
     if (progress_drawn)
-        fputs(ERASE_LINE, stderr);
+        put_locked(ERASE_LINE);
     progress_drawn = false;
 }
 
 PRINTF_LIKE(2, 0) static void vreport(ackline_level level, const char *format, va_list arguments) {
     if (level > threshold)
         return;
-    char line[2048];
-    vsnprintf(line, sizeof line, format, arguments);
-    make_printable(line);
+    char message[LONGEST_MESSAGE];
+    vsnprintf(message, sizeof message, format, arguments);
+    make_printable(message);
     const char *label = level <= ACKLINE_LEVEL_ERROR     ? "error: "
                         : level == ACKLINE_LEVEL_WARNING ? "warning: "
                                                          : "";
+    char line[LONGEST_MESSAGE + DECORATION];
+    snprintf(line, sizeof line, "ackline: %s%s\n", label, message);
     pthread_mutex_lock(&lock);
     erase_locked();
-    fprintf(stderr, "ackline: %s%s\n", label, line);
+    put_locked(line);
     pthread_mutex_unlock(&lock);
 }
 
@@ -85,20 +107,22 @@ bool progress_possible(void) {
 }
 
 void progress_draw(const char *format, ...) {
-    char line[160];
+    char text[LONGEST_PROGRESS];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
     /* A line that wraps cannot be erased. The blanks set off what a child logs after it. */
     struct winsize window = {0};
     bool measured = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 3;
     int width = (measured ? window.ws_col : 80) - 3;
+    char line[LONGEST_PROGRESS + DECORATION];
+    snprintf(line, sizeof line, ERASE_LINE "%.*s  ", width, text);
 
     pthread_mutex_lock(&lock);
     if (!progress_hidden) {
-        fprintf(stderr, ERASE_LINE "%.*s  ", width, line);
+        put_locked(line);
         progress_drawn = true;
     }
     pthread_mutex_unlock(&lock);

@@ -1,21 +1,15 @@
 #include "stop.h"
 
 #include "clock.h"
+#include "interrupt.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
-
-enum { INTERRUPT_EVERY_NS = 20 * 1000 * 1000 };
 
 static _Atomic(ackline_consumer *) attached;
 static _Atomic int64_t requested_at_ms = -1;
 static atomic_bool failed;
-
-/* Raises SIGALRM, which only a thread inside write_until_stop leaves unblocked. It repeats, since
- * one signal could come just before the write. */
-static timer_t interrupter;
 
 void stop_request(void) {
     int64_t never = -1;
@@ -24,8 +18,7 @@ void stop_request(void) {
     ackline_consumer *consumer = attached;
     if (consumer)
         ackline_stop(consumer);
-    struct timespec period = {.tv_nsec = INTERRUPT_EVERY_NS};
-    timer_settime(interrupter, 0, &(struct itimerspec){period, period}, NULL);
+    interrupt_writes();
 }
 
 static void on_stop_signal(int number) {
@@ -35,23 +28,9 @@ static void on_stop_signal(int number) {
     errno = saved;
 }
 
-static void on_alarm(int number) {
-    (void)number;
-}
-
-static void block_alarm(bool blocked) {
-    sigset_t alarm;
-    sigemptyset(&alarm);
-    sigaddset(&alarm, SIGALRM);
-    pthread_sigmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &alarm, NULL);
-}
-
 bool stop_init(void) {
-    struct sigevent raise_alarm = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM};
-    if (timer_create(CLOCK_MONOTONIC, &raise_alarm, &interrupter) != 0)
+    if (!interrupt_init())
         return false;
-    block_alarm(true);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 
@@ -84,13 +63,4 @@ bool stop_has_failed(void) {
 int64_t stop_age_ms(void) {
     int64_t since = requested_at_ms;
     return since < 0 ? -1 : clock_ms() - since;
-}
-
-ssize_t write_until_stop(int fd, const void *bytes, size_t size) {
-    block_alarm(false);
-    ssize_t written = write(fd, bytes, size);
-    int saved = errno;
-    block_alarm(true);
-    errno = saved;
-    return written;
 }

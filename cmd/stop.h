@@ -4,8 +4,6 @@
 
 #include "report.h"
 
-#include <sys/types.h>
-
 /* Call it before any thread starts. From here on SIGTERM, SIGINT and SIGHUP request a stop, and
  * a write that would raise SIGPIPE or SIGXFSZ just fails. Returns false with errno set. */
 bool stop_init(void);
@@ -22,10 +20,5 @@ bool stop_has_failed(void);
 
 /* Milliseconds since the first request, or -1 if there has been none. */
 int64_t stop_age_ms(void);
-
-/* As write(2), but once a stop is requested it comes back every few milliseconds, short or with
- * EINTR. One thread at a time. O_NONBLOCK is no alternative: it would also change the stdout of
- * every process that shares ours. */
-ssize_t write_until_stop(int fd, const void *bytes, size_t size);
 
 #endif
