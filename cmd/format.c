@@ -23,11 +23,11 @@ struct format {
     struct piece pieces[];
 };
 
-/* Reads up to three digits, for as long as they fit a byte. Returns -1 if there is none. */
-static int read_code(const char **text, int base) {
+/* Reads up to `most` digits, for as long as they fit a byte. Returns -1 if there is none. */
+static int read_code(const char **text, int base, int most) {
     static const char digits[] = "0123456789abcdef";
     int code = -1;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < most; i++) {
         const char *digit = memchr(digits, tolower((unsigned char)**text), (size_t)base);
         if (!digit)
             break;
@@ -46,10 +46,10 @@ static int read_escape(const char **text) {
     if (first == '\0')
         return '\\';
     if (isdigit(first))
-        return read_code(text, 10);
+        return read_code(text, 10, 3);
     (*text)++;
     if (first == 'x')
-        return read_code(text, 16);
+        return read_code(text, 16, 2);
     return first == 'n' ? '\n' : first == 'r' ? '\r' : first == 't' ? '\t' : first;
 }
 

@@ -47,7 +47,7 @@ def kcat_reads(brokers, topic):
     [
         [],
         ["-f", "%t [%p] %o %T|%k|%K|%s|%S|%R|%h|%%\\n"],
-        ["-f", "\\a\\b\\t\\v\\f\\r\\\\ \\x41 \\x041 \\x4a \\101 \\q %o\\"],
+        ["-f", "\\a\\b\\t\\v\\f\\r\\\\ \\x41 \\x4a \\101 \\q %o\\"],
     ],
     ids=["default", "tokens", "escapes"],
 )
@@ -66,6 +66,11 @@ def test_json_has_kcats_fields_in_kcats_order(consume, topic, kcat_reads):
 def test_a_format_may_hold_any_byte(consume, brokers, topic):
     produce(brokers, topic, [b"a", b"b"])
     assert consume("-e", "-f", "\\xff%s\\0", topic).ends().stdout == b"\xffa\0\xffb\0"
+
+
+def test_a_hexadecimal_escape_has_two_digits(consume, brokers, topic):
+    produce(brokers, topic, [b"a"])
+    assert consume("-e", "-f", "\\x09data=%s", topic).ends().stdout == b"\tdata=a"
 
 
 def decode(fields, name):
