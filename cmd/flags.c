@@ -100,10 +100,14 @@ static int apply_topics(char *const *topics, ackline_config *config) {
     return judge(status, &error);
 }
 
-static int check(const ackline_config *config) {
-    char *group;
+static int check(const struct syntax *syntax, ackline_config *config) {
+    char *group = NULL;
     ackline_error error;
-    ackline_status status = ackline_config_get(config, "group", &group, &error);
+    ackline_status status = ACKLINE_OK;
+    if (syntax->ignores_policy)
+        status = ackline_config_set(config, "commit.policy", "BATCH", &error);
+    if (status == ACKLINE_OK)
+        status = ackline_config_get(config, "group", &group, &error);
     free(group);
     return judge(status, &error);
 }
@@ -125,7 +129,7 @@ static int apply(const struct buffer *shared, char *const *topics, ackline_confi
                 result = apply_flag(flags[i], config);
     if (result == CARRY_ON && topics[0])
         result = apply_topics(topics, config);
-    return result == CARRY_ON ? check(config) : result;
+    return result;
 }
 
 int flags_read(int argc, char **argv, const struct syntax *syntax, void *options,
@@ -139,5 +143,5 @@ int flags_read(int argc, char **argv, const struct syntax *syntax, void *options
     else if (result == CARRY_ON)
         result = apply(&shared, argv + optind, config);
     buffer_free(&shared);
-    return result;
+    return result == CARRY_ON && config ? check(syntax, config) : result;
 }

@@ -31,6 +31,7 @@ struct syntax {
     /* Takes a flag of the command's own, and returns CARRY_ON or an exit status. */
     int (*take)(int flag, const char *value, void *options);
     enum { OPERANDS_TOPICS, OPERANDS_CONFIG_FILES, OPERANDS_NONE } operands;
+    bool ignores_policy; /* so the file may name one that only its service has registered */
 };
 
 /* Reads the command line into `options` and `config`, and checks the config as a whole. Returns

@@ -57,6 +57,7 @@ static const struct syntax syntax = {
     .long_flags = (const struct option[]){SHARED_LONG_FLAGS, {0}},
     .take = take_flag,
     .operands = OPERANDS_TOPICS,
+    .ignores_policy = true,
 };
 
 struct survey {

@@ -97,6 +97,11 @@ def test_records_that_retention_removed_are_lag_but_not_backlog(
     assert "offsets 2 to 5 were removed" in run.stderr
 
 
+def test_a_policy_that_only_the_service_knows_is_no_obstacle(status, witness, group, topic):
+    witness.commit(group, topic, {0: Commit(0)})
+    assert topic in status("--set", "commit.policy=LULL").ends().stdout.decode()
+
+
 def test_an_offset_past_the_end_gives_no_negative_lag(status, witness, group, topic):
     witness.commit(group, topic, {0: Commit(100)})
     run = status("-J").ends()
