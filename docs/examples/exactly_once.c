@@ -52,7 +52,8 @@ static ackline_verdict save_batch(const ackline_record *const *records, size_t c
     return ACKLINE_RETRY;
 }
 
-/* The group's own offset may be behind the table or, after a restore from backup, ahead of it. */
+/* The group's own offset may be behind the table or, after a restore from backup, ahead of it.
+ * With no row it starts at 0, or if that has been removed, where auto.offset.reset says. */
 static void restore_offset(const ackline_event *assign) {
     char partition[12];
     snprintf(partition, sizeof partition, "%" PRId32, assign->partition);
@@ -61,8 +62,8 @@ static void restore_offset(const ackline_event *assign) {
     PGresult *found = PQexecParams(db, load, 2, NULL, values, NULL, NULL, 0);
     if (PQresultStatus(found) != PGRES_TUPLES_OK)
         ackline_fail(assign->consumer, PQerrorMessage(db));
-    else if (PQntuples(found) == 1)
-        ackline_start_at(assign, strtoll(PQgetvalue(found, 0, 0), NULL, 10));
+    else
+        ackline_start_at(assign, PQntuples(found) ? strtoll(PQgetvalue(found, 0, 0), NULL, 10) : 0);
     PQclear(found);
     PQfinish(db);
 }

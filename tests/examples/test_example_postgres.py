@@ -166,6 +166,17 @@ def test_the_table_decides_where_to_start(brokers, witness, topic, group, db, ex
     assert db.query('SELECT "offset" FROM records ORDER BY 1') == list("456789")
 
 
+def test_with_no_row_it_starts_at_the_first_record_left(
+    brokers, witness, topic, group, db, example
+):
+    fill(brokers, topic, 10)
+    witness.commit(group, topic, {0: Commit(9)})
+    witness.delete_records(topic, 3)
+    example("exactly_once", topic, env=db.env)
+    wait_for(lambda: witness.committed(group, topic), 10)
+    assert db.query('SELECT "offset" FROM records ORDER BY 1') == list("3456789")
+
+
 def test_it_stops_if_the_offset_cannot_be_restored(brokers, topic, db, example):
     fill(brokers, topic, 10)
     db.query("DROP TABLE progress")
