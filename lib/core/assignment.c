@@ -64,6 +64,7 @@ struct tenure *assignment_add(struct core *core, struct partition partition) {
     *tenure = (struct tenure){
         .partition = {tenure->topic, partition.number},
         .references = 1,
+        .log_start = NO_OFFSET,
         .log_end = NO_OFFSET,
         .first_end = NO_OFFSET,
         .reset_from = NO_OFFSET,

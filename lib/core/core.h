@@ -148,6 +148,10 @@ void core_hold_commits(struct core *core, bool held);
 /* Checkpoints are tied to it. Set it before the first core_stored; it is not copied. */
 void core_set_cluster_id(struct core *core, const char *cluster_id);
 
+/* Optional, before core_stored: where "earliest" is. Otherwise the first record tells, and only as
+ * many partitions as the window holds can have their starts confirmed together. */
+void core_log_start(struct core *core, struct partition partition, int64_t offset);
+
 /* `offset` is negative if the group has none. */
 void core_stored(struct core *core, struct partition partition, int64_t offset,
                  const char *metadata, size_t metadata_size);

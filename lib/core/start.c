@@ -33,6 +33,12 @@ void core_set_cluster_id(struct core *core, const char *cluster_id) {
     core->cluster_id = cluster_id;
 }
 
+void core_log_start(struct core *core, struct partition partition, int64_t offset) {
+    struct tenure *tenure = assignment_find(core, partition);
+    if (tenure && core->settings.offset_reset == RESET_EARLIEST)
+        tenure->log_start = offset;
+}
+
 void core_stored(struct core *core, struct partition partition, int64_t offset,
                  const char *metadata, size_t metadata_size) {
     struct tenure *tenure = assignment_find(core, partition);
@@ -86,6 +92,8 @@ void start_located(struct core *core, struct tenure *tenure, int64_t offset) {
 void start_announced(struct core *core, struct tenure *tenure, int64_t start_offset) {
     if (tenure->phase != PHASE_ANNOUNCING || stopping(core))
         return;
+    if (start_offset == NO_OFFSET && tenure->ledger.position == NO_OFFSET)
+        start_offset = tenure->log_start;
     if (start_offset != NO_OFFSET)
         start_located(core, tenure, start_offset);
     if (tenure->ledger.position == NO_OFFSET && core->settings.offset_reset == RESET_ERROR) {

@@ -36,6 +36,7 @@ struct tenure {
 
     /* Intake */
     struct load held;
+    int64_t log_start; /* as read with the stored state, or NO_OFFSET */
     int64_t log_end;
     int64_t first_end;  /* the first end of the partition that it reached */
     int64_t reset_from; /* the frontier that a reset took away, until the new start is known */
@@ -146,7 +147,7 @@ struct committer {
     int64_t failures; /* in a row */
     bool failing;
     usec confirmed_at, complained_at;
-    char why[256];
+    char why[640];
 };
 
 struct core {

@@ -59,6 +59,7 @@ ackline_status client_open(const struct profile *profile, int wake_fd, struct cl
     if (!*client)
         return error_no_memory(error);
     (*client)->brokers = profile->brokers;
+    (*client)->starts_at_earliest = profile->settings.offset_reset == RESET_EARLIEST;
     (*client)->fetching = rd_kafka_topic_partition_list_new(0);
     (*client)->paused = rd_kafka_topic_partition_list_new(0);
 

@@ -83,6 +83,7 @@ struct stored {
     int64_t offset;
     const char *metadata;
     size_t metadata_size;
+    int64_t log_start; /* looked up if the partition will start there, else NO_OFFSET */
 };
 
 /* Blocks for a few seconds at most. Calls `found` for each partition that could be read, and

@@ -28,6 +28,7 @@ struct client {
     char *username, *password; /* as configured, for nudge_fetchers */
 
     int read_timeout_ms;
+    bool starts_at_earliest;
     char *cluster_id;
 
     const char *brokers;
@@ -54,5 +55,6 @@ void take_commit_result(const struct client *client, struct news *news);
 bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text,
                    struct news *news);
 bool explain_log(rd_kafka_event_t *event, struct news *news);
+void explain_commit(rd_kafka_resp_err_t code, const partition_list *sent, struct news *news);
 
 #endif

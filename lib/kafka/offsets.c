@@ -7,8 +7,38 @@
 #define FIRST_READ_TIMEOUT_MS 500
 #define LONGEST_READ_TIMEOUT_MS 4000
 
+/* Time to connect to a leader that is far away, and ask. */
+#define LOG_START_TIMEOUT_MS 1000
+
 const char *client_cluster_id(struct client *client) {
     return client->cluster_id ? client->cluster_id : "";
+}
+
+/* Of the partitions that have no offset stored. It only saves time, so on failure it is empty. */
+static partition_list *read_log_starts(struct client *client, const partition_list *stored) {
+    partition_list *starts = rd_kafka_topic_partition_list_new(0);
+    for (int i = 0; client->starts_at_earliest && i < stored->cnt; i++) {
+        const rd_kafka_topic_partition_t *at = &stored->elems[i];
+        if (!at->err && at->offset < 0)
+            rd_kafka_topic_partition_list_add(starts, at->topic, at->partition)->offset =
+                RD_KAFKA_OFFSET_BEGINNING;
+    }
+    if (!starts->cnt || !rd_kafka_offsets_for_times(client->kafka, starts, LOG_START_TIMEOUT_MS))
+        return starts;
+    rd_kafka_topic_partition_list_destroy(starts);
+    return rd_kafka_topic_partition_list_new(0);
+}
+
+static struct stored stored_of(const rd_kafka_topic_partition_t *at, partition_list *starts) {
+    const rd_kafka_topic_partition_t *start =
+        rd_kafka_topic_partition_list_find(starts, at->topic, at->partition);
+    return (struct stored){
+        .partition = {at->topic, at->partition},
+        .offset = at->offset,
+        .metadata = at->metadata,
+        .metadata_size = at->metadata_size,
+        .log_start = start && !start->err ? max64(start->offset, NO_OFFSET) : NO_OFFSET,
+    };
 }
 
 /* The admin call for this would not block, but it can abort the process if the coordinator's
@@ -21,24 +51,26 @@ const char *client_read_stored(struct client *client, const struct entry *entrie
     rd_kafka_resp_err_t code = rd_kafka_committed(client->kafka, list, timeout_ms);
     if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
         client->read_timeout_ms = (int)min64(2 * (int64_t)timeout_ms, LONGEST_READ_TIMEOUT_MS);
+    if (code) {
+        rd_kafka_topic_partition_list_destroy(list);
+        return rd_kafka_err2str(code);
+    }
 
     /* It came with the metadata that led us to the group, so this does not wait. */
-    if (!code && !client->cluster_id)
+    if (!client->cluster_id)
         client->cluster_id = rd_kafka_clusterid(client->kafka, timeout_ms);
 
-    rd_kafka_resp_err_t worst = code;
-    for (int i = 0; !code && i < list->cnt; i++) {
-        const rd_kafka_topic_partition_t *at = &list->elems[i];
+    partition_list *starts = read_log_starts(client, list);
+    for (const rd_kafka_topic_partition_t *at = list->elems; at < list->elems + list->cnt; at++) {
+        struct stored stored = stored_of(at, starts);
         if (at->err)
-            worst = at->err;
+            code = at->err;
         else
-            found(
-                &(struct stored){
-                    {at->topic, at->partition}, at->offset, at->metadata, at->metadata_size},
-                context);
+            found(&stored, context);
     }
+    rd_kafka_topic_partition_list_destroy(starts);
     rd_kafka_topic_partition_list_destroy(list);
-    return worst ? rd_kafka_err2str(worst) : NULL;
+    return code ? rd_kafka_err2str(code) : NULL;
 }
 
 usec client_commits_held_until(const struct client *client) {
@@ -92,7 +124,6 @@ void take_commit_result(const struct client *client, struct news *news) {
     const partition_list *list = rd_kafka_event_topic_partition_list(client->event);
     for (int i = 0; !code && list && i < list->cnt; i++)
         code = list->elems[i].err;
-    news->type = NEWS_COMMITTED;
+    explain_commit(code, list, news);
     news->commit = classify(code);
-    line_format(news->text, sizeof news->text, "%s", rd_kafka_err2str(code));
 }

@@ -78,7 +78,7 @@ static bool is_final(rd_kafka_resp_err_t code, const char **advice) {
     switch (code) {
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
-        *advice = "; raise its max.message.bytes to 2 KB above the source's";
+        *advice = "; raise its max.message.bytes to 2 KB above the record's uncompressed size";
         return true;
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
         *advice = "; a compacted topic takes no null keys";

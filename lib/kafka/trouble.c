@@ -10,6 +10,11 @@
 /* A member that was working gets this long for a rotated secret to reach every broker. */
 #define LOGIN_GRACE (60 * SECOND)
 
+/* When the session times out librdkafka forgets its member id, but still sends a commit that was
+ * waiting for the coordinator. A broker that knows the instance takes that for a second one. */
+static const char fenced_advice[] = "give each consumer its own; if it has one, its session had "
+                                    "just timed out, and a restart is all that it needs";
+
 static bool tell(struct news *news, enum news_type type, const char *text, const char *advice) {
     news->type = type;
     news->level = ACKLINE_LEVEL_ERROR;
@@ -23,8 +28,10 @@ static bool is_refused(const struct client *client) {
 
 static bool explain_login(struct client *client, const char *text, struct news *news) {
     /* A connection that drops during the login is reported under the same code. */
-    if (strstr(text, "transport failure") || strstr(text, "Timed out"))
+    if (strstr(text, "transport failure") || strstr(text, "Timed out")) {
+        news->code = RD_KAFKA_RESP_ERR__TRANSPORT;
         return tell(news, NEWS_REPORT, text, "trying again");
+    }
 
     usec now = clock_now();
     if (!is_refused(client))
@@ -58,9 +65,7 @@ static bool explain_fatal(struct client *client, struct news *news) {
     char text[512];
     news->code = rd_kafka_fatal_error(client->kafka, text, sizeof text);
     return tell(news, NEWS_FENCED, text,
-                news->code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID
-                    ? "another consumer has the same group.instance.id; give each its own"
-                    : "");
+                news->code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID ? fenced_advice : "");
 }
 
 bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *text,
@@ -99,6 +104,19 @@ bool explain_error(struct client *client, rd_kafka_resp_err_t code, const char *
     default:
         return tell(news, NEWS_REPORT, text, "");
     }
+}
+
+void explain_commit(rd_kafka_resp_err_t code, const partition_list *sent, struct news *news) {
+    char advice[512] = "";
+    if (code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
+        line_format(advice, sizeof advice, "%s", fenced_advice);
+    if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+        line_format(advice, sizeof advice, "grant this user Read on the group");
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && sent && sent->cnt)
+        line_format(advice, sizeof advice,
+                    "grant this user Read on each topic that it consumes, such as %s",
+                    sent->elems[0].topic);
+    tell(news, NEWS_COMMITTED, rd_kafka_err2str(code), advice);
 }
 
 bool client_explain(struct client *client, struct message *message, struct news *news) {

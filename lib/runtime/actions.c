@@ -5,6 +5,7 @@ static void found_stored(const struct stored *stored, void *argument) {
     struct engine *engine = argument;
     turn_begin(engine->consumer);
     core_set_cluster_id(engine->core, client_cluster_id(engine->client));
+    core_log_start(engine->core, stored->partition, stored->log_start);
     core_stored(engine->core, stored->partition, stored->offset, stored->metadata,
                 stored->metadata_size);
     turn_end(engine->consumer);

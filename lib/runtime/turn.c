@@ -76,12 +76,12 @@ static struct calls whom_to_wake(ackline_consumer *consumer) {
 static void wake(ackline_consumer *consumer, struct calls calls) {
     if (calls.engine)
         (void)eventfd_write(consumer->engine_fd, 1);
-    if (calls.app)
-        (void)eventfd_write(consumer->app_fd, 1);
-    if (calls.worker)
-        pthread_cond_signal(&consumer->work);
     if (calls.waiters)
         pthread_cond_broadcast(&consumer->committed);
+    if (calls.worker)
+        pthread_cond_signal(&consumer->work);
+    if (calls.app)
+        (void)eventfd_write(consumer->app_fd, 1);
 }
 
 void turn_end(ackline_consumer *consumer) {

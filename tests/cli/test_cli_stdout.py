@@ -6,6 +6,7 @@ import pty
 import re
 import resource
 import signal
+import socket
 import struct
 import subprocess
 import termios
@@ -13,6 +14,7 @@ import termios
 import pytest
 
 from harness import Cluster, Witness, fill, produce, wait_for, wait_until
+from harness.waiting import PATIENCE
 from tool import ENDLESS_DRAIN, POLICIES, SED_ACK, Run, read_terminal, settings
 
 LINE = 100  # with its newline, so a pipe never fills at the end of one
@@ -91,6 +93,29 @@ def test_an_unreachable_broker_is_named_and_a_signal_still_ends_it(ackline, dead
     run = ackline("consume", "-b", dead_address, "-G", "group", "topic")
     run.wait_for_stderr(dead_address)
     run.stop().ends()
+
+
+def drop_at_login(connection):
+    """A broker that lists what it speaks, and is gone when the SASL handshake comes."""
+    with connection, connection.makefile("rb") as requests:
+        request = requests.read(int.from_bytes(requests.read(4), "big"))
+        apis = [(3, 0, 4), (17, 0, 1), (18, 0, 3), (36, 0, 1)]
+        listing = b"".join(struct.pack(">hhhx", *api) for api in apis)
+        reply = request[4:8] + struct.pack(">hB", 0, len(apis) + 1) + listing + bytes(5)
+        connection.sendall(struct.pack(">i", len(reply)) + reply)
+        requests.read(int.from_bytes(requests.read(4), "big"))
+
+
+def test_a_connection_dropped_during_the_login_does_not_end_a_job(ackline):
+    login = ["security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN"]
+    flags = [f"-X{item}" for item in (*login, "sasl.username=u", "sasl.password=p")]
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(PATIENCE)
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        run = ackline("consume", "-e", "-b", address, "-G", "group", *flags, "topic")
+        drop_at_login(server.accept()[0])
+        run.wait_for_stderr("Broker transport failure")
+    assert "giving up" not in run.stop().ends().stderr
 
 
 @pytest.mark.slow
@@ -182,6 +207,14 @@ def test_sigterm_while_blocked_commits_exactly_the_whole_lines(
         output = pipe.read()
     assert witness.committed(group, backlog) == len(output) // LINE
     assert ("cut short" in run.stderr) == (len(output) % LINE != 0)
+
+
+def test_sigterm_ends_it_when_stderr_is_blocked_too(consume, witness, group, backlog):
+    config = {"drain_ms": 500, "close_ms": 600_000}
+    run = consume("-v", backlog, config=config, stdout=PIPE, stderr=subprocess.STDOUT)
+    wait_until_full(run.process.stdout)
+    run.stop().ends()
+    assert witness.committed(group, backlog) > 0
 
 
 def test_after_sigterm_a_slow_reader_still_gets_a_whole_last_line(consume, witness, group, backlog):

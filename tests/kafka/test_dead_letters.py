@@ -191,11 +191,12 @@ def test_a_missing_topic_holds_the_record_until_it_is_created(
 def test_a_topic_that_refuses_writes_for_a_while_holds_the_record_that_long(
     brokers, witness, topic, make_topic, group, start, full
 ):
-    # Every letter is older than this by the time it arrives.
+    # Every letter is older than this by the time it arrives, since it lingers first.
+    linger = {"linger.ms": 20, "batch.num.messages": 2}
     letters = make_topic(1, {"message.timestamp.before.max.ms": 0}, name=f"{topic}-dlt")
     fill(brokers, topic, 5)
     config = {**DEAD_LETTER, "stall_ms": 10_000 if full else 1000}
-    consumer = start(topic, "on retry offsets=2", config=config)
+    consumer = start(topic, "on retry offsets=2", config=config, kafka=linger)
     consumer.wait_for_event("stall", "the dead-letter topic has not stored it")
     check_held_at_two(witness, group, topic, consumer, "Invalid timestamp")
     assert len(consumer.warnings()) < 10
@@ -255,7 +256,7 @@ def test_headers_that_push_a_letter_over_the_limit_stop_the_consumer_until_it_is
 
     message = start(topic, *script, config=DEAD_LETTER).finish(Status.ERR_RECORD).message
     assert "cannot dead-letter the record at offset 2" in message
-    assert "raise its max.message.bytes to 2 KB above the source's" in message
+    assert "raise its max.message.bytes to 2 KB above the record's" in message
     assert witness.committed(group, topic) == 2
 
     make_topic(1, {"max.message.bytes": 102_000}, name=f"{topic}-roomier")

@@ -240,6 +240,16 @@ def test_start_offset_from_the_application_drops_the_checkpoint(
     assert consumer.delivered() == list(range(1, 10))
 
 
+def test_new_group_stores_every_start_without_waiting_for_room_in_the_window(
+    brokers, witness, make_topic, group, start
+):
+    topic = make_topic(8)
+    fill(brokers, topic, 100, range(8))
+    witness.delete_records(topic, 40, partition=5)
+    start(topic, "on block", config={"window.records": 16})
+    wait_for(lambda: witness.offsets(group, topic), {**dict.fromkeys(range(8), 0), 5: 40})
+
+
 def test_new_group_that_starts_at_latest_loses_nothing_written_after_that(
     brokers, witness, topic, group, start
 ):

@@ -226,7 +226,7 @@ def test_a_fenced_instance_stops_and_its_successor_goes_on(brokers, witness, top
     wait_for(lambda: witness.committed(group, topic), 1)
     second = log_in(topic, kafka=kafka)
 
-    assert "another consumer has the same group.instance.id" in refusal(first)
+    assert "same group.instance.id: give each consumer its own" in refusal(first)
     fill(brokers, topic, 1)
     wait_for(lambda: witness.committed(group, topic), 2)
     assert second.delivered() == [1]

@@ -35,6 +35,11 @@ static void choose_start(struct shadow *shadow, int slot) {
     shadow->start_confirmed = false;
 }
 
+void saw_log_start(struct shadow *shadow) {
+    if (!shadow->has_start && shadow->member->settings.offset_reset == RESET_EARLIEST)
+        choose_start(shadow, shadow->log->start);
+}
+
 void saw_start_at(struct shadow *shadow, int slot) {
     choose_start(shadow, slot);
     shadow->log->accounted |= below(slot);

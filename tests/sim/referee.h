@@ -88,6 +88,7 @@ struct account {
 /* check_tenures.c */
 void saw_assign(struct member *member, struct log *log);
 void saw_stored(struct shadow *shadow, const struct state *state, uint64_t version);
+void saw_log_start(struct shadow *shadow);
 void saw_start_at(struct shadow *shadow, int slot);
 void saw_log_end(struct shadow *shadow, int end);
 void saw_position(struct shadow *shadow, int first, int end);
