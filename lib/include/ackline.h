@@ -184,8 +184,9 @@ ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_config_set(ackline_config *c
                                                                const char *key, const char *value,
                                                                ackline_error *error);
 
-/* Checks the settings as a whole, as ackline_open does, and gives the value in effect for `key`
- * as text: free() it. A list comes one item to a line, and secrets come in the clear. */
+/* Checks the settings as a whole, and gives the value in effect for `key` as text: free() it. A
+ * list comes one item to a line, and secrets come in the clear. Only ackline_open has librdkafka
+ * check its properties against each other, and read the files that they name. */
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_config_get(const ackline_config *config,
                                                                const char *key, char **value,
                                                                ackline_error *error);
@@ -295,7 +296,7 @@ ACKLINE_API void ackline_fail(ackline_consumer *consumer, const char *reason);
 
 /* For jobs that end. Delivers no more than `records` different records (0: no limit) and stops
  * once they have settled; with `at_end`, also stops once every assigned partition has settled up
- * to the end of its log. Call it before the first run or poll. */
+ * to the end of its log; with none assigned, it waits. Call it before the first run or poll. */
 ACKLINE_API void ackline_stop_when(ackline_consumer *consumer, uint64_t records, bool at_end);
 
 /* Stops the consumer if need be, and blocks until it has left the group or close_ms has passed
