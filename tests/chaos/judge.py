@@ -38,6 +38,7 @@ class Trial:
         self._confirmations: list[tuple[str, float, Place]] = []
         self._settled: dict[Place, float] = dict(group.dead_letters)  # when first
         self._rejected: set[Place] = set()
+        self._timed_out: set[str] = set()  # and were assigned nothing afterwards
         for life in group.lives:
             self._read(life)
 
@@ -66,6 +67,9 @@ class Trial:
         self._tenures += tenures
         self._strays += [f"{life.name} was never assigned {delivery}" for delivery in strays]
         self._ends[life.name] = journal.end
+        turns = [e for e in journal.events if e.type == "assign" or "SESSTMOUT" in e.message]
+        if turns and turns[-1].type != "assign":
+            self._timed_out.add(life.name)
         confirmed = (event for event in journal.events if event.type == "confirmed")
         self._confirmations += [(life.name, e.time, (e.partition, e.offset)) for e in confirmed]
         for answer in journal.answers:
@@ -203,6 +207,8 @@ class Trial:
                 yield f"{life.name} exited with {life.exit_status}: {life.output[:500]}"
             elif end and "group.instance.id" in end.message and self._was_usurped(end):
                 self._figures["static members fenced by a late request to join"] += 1
+            elif end and "group.instance.id" in end.message and life.name in self._timed_out:
+                self._figures["static members fenced after their session timed out"] += 1
             elif end and (life.stopped_at is None or end.status not in _CLEAN):
                 yield f"{life.name} ended by itself: {end}"
 

@@ -126,6 +126,16 @@ def test_a_process_that_closes_but_never_exits_is_caught(story):
     assert story.broken() == {"clean-stop"}
 
 
+@pytest.mark.parametrize(("timed_out_at", "crashed"), [(19, False), (10.5, True), (None, True)])
+def test_being_fenced_is_excused_only_right_after_a_session_timeout(story, timed_out_at, crashed):
+    story.second.stopped_at = None
+    story.journal[22] = end(Status.ERR_KAFKA, "fenced: the same group.instance.id")
+    story.journal[10.8] = event("assign", 0)
+    if timed_out_at:
+        story.journal[timed_out_at] = (*event("log")[:-1], "librdkafka SESSTMOUT")
+    assert ("no-crash" in story.broken()) == crashed
+
+
 def test_a_group_that_did_not_catch_up_in_a_calm_is_caught(story):
     story.evidence.hangs.append("g is behind")
     assert story.broken() == {"live"}
