@@ -9,17 +9,21 @@ prepare_python_tests() {
 }
 
 c_tests() {
+    local suites=()
+    # The others have one thread.
+    [[ $1 != tsan ]] || suites=(--suite mock --suite faults)
     echo "== C tests, $1 build"
     # Most of a test's time is spent waiting, so more run at once than there are cores.
     build "$1" &&
-        meson test -C "build/$1" --no-rebuild --print-errorlogs --num-processes "$(($(nproc) * 2))"
+        meson test -C "build/$1" --no-rebuild --print-errorlogs "${suites[@]}" \
+            --num-processes "$(($(nproc) * 2))"
 }
 
 python_tests() {
     local name=$1 workers=$(($(nproc) < 4 ? $(nproc) * 3 : 12))
     shift
     # These say nothing more on a second build, and a sanitized library is not one to install.
-    [[ $name == plain ]] || set -- "$@" --ignore=tests/install --ignore=tests/examples
+    [[ $name == plain ]] || set -- "$@" --ignore=tests/{install,examples,bench}
     echo "== Python tests on Apache Kafka, $name build"
     ACKLINE_BUILD=$PWD/build/$name pytest --quiet --durations=10 --numprocesses="$workers" \
         --dist=loadgroup --no-loadscope-reorder --junitxml="build/$name/pytest.xml" "$@"
