@@ -1,4 +1,4 @@
-"""What ackline is held to. Each target is a ratio between runs of one session."""
+"""What ackline is held to. Each target is a ratio between runs of one benchmark."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -36,12 +36,12 @@ def bench(build, *arguments):
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
-def test_a_session_on_the_mock_cluster_gives_tables_json_and_a_plot(build, tmp_path):
+def test_a_run_on_the_mock_cluster_gives_tables_json_and_a_plot(build, tmp_path):
     arguments = ["--mock", "--only", "batch", "--allocator", "glibc", "--scale", "0.01"]
-    session = bench(build, *arguments, "--out", tmp_path)
+    result = bench(build, *arguments, "--out", tmp_path)
 
-    assert session.returncode == 0, session.stderr
-    assert "BATCH in batched mode / bare loop" in session.stdout
+    assert result.returncode == 0, result.stderr
+    assert "BATCH in batched mode / bare loop" in result.stdout
     results = json.loads((tmp_path / "results.json").read_text())
     handled = {cell["contender"]["name"]: cell["runs"][0]["records"] for cell in results["cells"]}
     assert handled == {"ackline BATCH": 16_000, "bare loop": 16_000}
@@ -50,9 +50,9 @@ def test_a_session_on_the_mock_cluster_gives_tables_json_and_a_plot(build, tmp_p
 
 
 def test_an_unknown_target_is_refused_with_the_known_ones(build):
-    session = bench(build, "--only", "sprung")
-    assert session.returncode == 2
-    assert "'sprung' is not one of batch, policies, spring" in session.stderr
+    result = bench(build, "--only", "sprung")
+    assert result.returncode == 2
+    assert "'sprung' is not one of batch, policies, spring" in result.stderr
 
 
 def test_the_proxy_never_passes_a_request_early_and_changes_no_byte(build):
