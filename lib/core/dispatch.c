@@ -30,6 +30,11 @@ bool dispatch_bound_is_full(const struct core *core) {
 static void place_fresh(struct core *core, struct tenure *tenure) {
     struct record *record = tenure->fresh;
     tenure->fresh = ledger_next(&tenure->ledger, record);
+    /* These arrive during the handler. The record itself was asked for a turn ago. */
+    if (tenure->fresh) {
+        prefetch(tenure->fresh->payload, 3 * CACHE_LINE);
+        prefetch(tenure->fresh->link.next, sizeof *record + CACHE_LINE);
+    }
     tenure->places++;
     core->dispatch.quota--;
     if (++core->dispatch.places == core->settings.commit.max_replay)

@@ -6,6 +6,7 @@
 
 #define HEADER_SAMPLE_INTERVAL 32
 #define SMALL_HEADERS 256
+#define FREE_AHEAD 4
 
 /* librdkafka's message, or the head of a `struct copy`, which has no topic. */
 struct message {
@@ -115,6 +116,15 @@ void message_free(void *payload) {
     if (copy->headers)
         rd_kafka_headers_destroy(copy->headers);
     free(payload);
+}
+
+/* librdkafka's own part of a message lies around it, and has not been touched on this thread. */
+void message_free_all(void *const *payloads, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i + FREE_AHEAD < count)
+            prefetch((const char *)payloads[i + FREE_AHEAD] - 2 * CACHE_LINE, 5 * CACHE_LINE);
+        message_free(payloads[i]);
+    }
 }
 
 void message_read(const struct message *message, ackline_record *record) {

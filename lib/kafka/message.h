@@ -25,6 +25,7 @@ void message_arrival(struct message *message, struct header_gauge *gauge, struct
 void *message_detach(void *payload);
 
 void message_free(void *payload);
+void message_free_all(void *const *payloads, size_t count);
 
 /* Fills in the key, the value and the timestamp. Any thread. */
 void message_read(const struct message *message, ackline_record *record);

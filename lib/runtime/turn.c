@@ -128,8 +128,7 @@ void turn_free_spent(ackline_consumer *consumer) {
         if (count == 0)
             return;
         turn_end(consumer);
-        for (size_t i = 0; i < count; i++)
-            message_free(payloads[i]);
+        message_free_all(payloads, count);
         turn_begin(consumer);
     }
 }
