@@ -19,10 +19,10 @@ static const struct preset consumer_defaults[] = {
     {"fetch.queue.backoff.ms", "5"},
     /* A partition that starts or resumes has to wait for the broker's idle fetch to return. */
     {"fetch.wait.max.ms", "100"},
-    /* A broker has one fetch on the wire, so over a long link its size sets the rate. Larger still
-     * gains little, and a run of one partition's records would crowd the others out of the window.
-     * The whole stays under fetch.max.bytes. */
-    {"max.partition.fetch.bytes", "2097152"},
+    /* A broker has one fetch on the wire, so over a long link its size sets the rate. This much
+     * of 100-byte records just fits the half of the window that any partition may use. The whole
+     * stays under fetch.max.bytes. */
+    {"max.partition.fetch.bytes", "2621440"},
     /* The next fetch should leave while the last is being handled, also when records are small.
      * For large ones queued.max.messages.kbytes is met first. */
     {"queued.min.messages", "200000"},
