@@ -8,6 +8,7 @@ from cells import POLICIES, WORKERS, Cells
 from model import GLIBC, MIMALLOC, Cell, Results, Run, Spread
 
 ROUNDS = 3
+HEADLINE_ROUNDS = 5
 BOUNDS = (100, 1000, 10_000)
 
 SAME = "same"
@@ -86,7 +87,7 @@ def _against_bare(scope: Scope, policy: str, rounds: Mapping[str, int]) -> Itera
 
 
 def batch(scope: Scope) -> Iterator[Row]:
-    return _against_bare(scope, "BATCH", {GLIBC: ROUNDS, MIMALLOC: ROUNDS})
+    return _against_bare(scope, "BATCH", {GLIBC: HEADLINE_ROUNDS, MIMALLOC: HEADLINE_ROUNDS})
 
 
 def policies(scope: Scope) -> Iterator[Row]:
