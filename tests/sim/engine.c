@@ -143,9 +143,12 @@ static partition_set read_stats(const struct member *member, ackline_snapshot *s
 static void notice_drained(struct member *member) {
     ackline_snapshot stats;
     partition_set kept = read_stats(member, &stats);
-    FOR_EACH_SHADOW (member, shadow)
-        if (!has(kept, shadow->log->index) && (shadow->revoked || member->stopping))
+    FOR_EACH_SHADOW (member, shadow) {
+        if (!has(kept, shadow->log->index) && (shadow->revoked || member->stopping)) {
             saw_drained(shadow);
+            member->engine.idle_rounds = 0;
+        }
+    }
     check_stats(member, &stats);
 }
 
