@@ -53,7 +53,8 @@ static ackline_verdict save_batch(const ackline_record *const *records, size_t c
 }
 
 /* The group's own offset may be behind the table or, after a restore from backup, ahead of it.
- * With no row it starts at 0, or if that has been removed, where auto.offset.reset says. */
+ * With no row it starts at 0. If that has been removed, a reset says so and goes to the earliest.
+ */
 static void restore_offset(const ackline_event *assign) {
     char partition[12];
     snprintf(partition, sizeof partition, "%" PRId32, assign->partition);
@@ -98,6 +99,7 @@ int main(void) {
                   ackline_config_set(config, "delivery.order", "partition", &error) ||
                   ackline_config_set(config, "retry.max_attempts", "0", &error) ||
                   ackline_config_set(config, "retry.ack_timeout_ms", "0", &error) ||
+                  ackline_config_set(config, "kafka", "auto.offset.reset=earliest", &error) ||
                   open_service(config, &consumer, &error) ||
                   ackline_run_batch(consumer, save_batch, NULL, &error);
     return end_service(config, consumer, failed ? &error : NULL);

@@ -172,7 +172,7 @@ def test_with_no_row_it_starts_at_the_first_record_left(
     fill(brokers, topic, 10)
     witness.commit(group, topic, {0: Commit(9)})
     witness.delete_records(topic, 3)
-    example("exactly_once", topic, env=db.env)
+    example("exactly_once", topic, 'kafka = ["auto.offset.reset=latest"];', env=db.env)
     wait_for(lambda: witness.committed(group, topic), 10)
     assert db.query('SELECT "offset" FROM records ORDER BY 1') == list("3456789")
 
