@@ -14,10 +14,12 @@ const char *client_cluster_id(struct client *client) {
     return client->cluster_id ? client->cluster_id : "";
 }
 
-/* Of the partitions that have no offset stored. It only saves time, so on failure it is empty. */
+/* Of the partitions that have no offset stored. It only saves time, so on failure it is empty. It
+ * is not tried behind a fetch, where it could time out and take the connection with it. */
 static partition_list *read_log_starts(struct client *client, const partition_list *stored) {
     partition_list *starts = rd_kafka_topic_partition_list_new(0);
-    for (int i = 0; client->starts_at_earliest && i < stored->cnt; i++) {
+    bool wanted = client->starts_at_earliest && !client->fetching->cnt;
+    for (int i = 0; wanted && i < stored->cnt; i++) {
         const rd_kafka_topic_partition_t *at = &stored->elems[i];
         if (!at->err && at->offset < 0)
             rd_kafka_topic_partition_list_add(starts, at->topic, at->partition)->offset =
