@@ -4,6 +4,7 @@
 #include "utf8.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ static bool progress_drawn;
 static bool progress_hidden;
 
 /* A reader that has stopped reading must not keep us from stopping. Once we are, this many writes
- * may be interrupted, which is half a second's worth, and then nothing more is said. */
+ * may be interrupted, half a second's worth, and then a line that does not fit is dropped. */
 static int patience = 25;
 
 void report_more(void) {
@@ -43,8 +44,12 @@ static void make_printable(char *line) {
     }
 }
 
+static bool has_room(void) {
+    return poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0;
+}
+
 static void put_locked(const char *text) {
-    while (*text && patience > 0) {
+    while (*text && (patience > 0 || has_room())) {
         ssize_t written = write_until_stop(STDERR_FILENO, text, strlen(text));
         if (written >= 0)
             text += written;

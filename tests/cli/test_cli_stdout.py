@@ -209,10 +209,17 @@ def test_sigterm_while_blocked_commits_exactly_the_whole_lines(
     assert ("cut short" in run.stderr) == (len(output) % LINE != 0)
 
 
+def without_blocking(path, flags):
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
 def test_sigterm_ends_it_when_stderr_is_blocked_too(consume, witness, group, backlog):
     config = {"drain_ms": 500, "close_ms": 600_000}
     run = consume("-v", backlog, config=config, stdout=PIPE, stderr=subprocess.STDOUT)
     wait_until_full(run.process.stdout)
+    with open(f"/proc/{run.process.pid}/fd/2", "wb", 0, opener=without_blocking) as pipe:
+        while pipe.write(b"."):  # the last page has room for a line
+            pass
     run.stop().ends()
     assert witness.committed(group, backlog) > 0
 
