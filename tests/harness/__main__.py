@@ -1,10 +1,17 @@
 """./dev kafka: a real broker to play with."""
 
 import argparse
+import json
 import signal
 from contextlib import suppress
 
-from harness import Cluster, Witness, fill
+from harness import Cluster, Record, Witness, produce
+
+
+def order(number: int) -> Record:
+    """As docs/examples/worker.py expects it."""
+    value = json.dumps({"id": number, "item": f"item {number % 7}"})
+    return Record(value.encode(), f"customer {number % 20}".encode(), partition=number % 4)
 
 
 def main() -> None:
@@ -20,7 +27,7 @@ def main() -> None:
     ):
         with Witness(cluster.brokers) as witness:
             witness.create_topic("orders", partitions=4)
-        fill(cluster.brokers, "orders", 250, range(4), keys=10)
+        produce(cluster.brokers, "orders", map(order, range(1000)))
         print(
             f"Kafka is at {cluster.brokers}, with 1,000 records in the topic 'orders'. Try:\n\n"
             f"  build/release/cmd/ackline consume -b {cluster.brokers} -G demo orders\n"
