@@ -102,7 +102,9 @@ def test_twenty_kills_each_repeat_no_more_than_the_bound(
 
     lives = []
     for _ in range(20):
-        if witness.lag(group, topic) < 2 * stretch:
+        # Not the lag, which also counts what the checkpoints cover.
+        backlog = sum(witness.ends(topic).values()) - len(covered(witness, group, topic))
+        if backlog < 2 * stretch:
             fill(brokers, topic, stretch, range(4))
         lives.append(begin_life())
         wait_for_stat(lives[-1], "delivered", random.randint(1, stretch))

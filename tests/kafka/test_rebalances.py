@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import History, Status, fill, wait_for
+from harness import History, Record, Status, fill, produce, wait_for
 from harness.guarantees import check_no_loss, check_no_regress, check_no_repeat, stored
 from scenes import (
     COOPERATIVE,
@@ -52,7 +52,11 @@ class BusyGroup:
 
     def wait_until_all_work(self):
         wait_for_balance(self.members, self.partitions)
-        for member, before in [(member, len(member.deliveries)) for member in self.members]:
+        counts = [(member, len(member.deliveries)) for member in self.members]
+        # A member may have finished its own share of the backlog.
+        more = [Record(b"more", partition=partition) for partition in range(self.partitions)]
+        produce(self.witness.brokers, self.topic, more)
+        for member, before in counts:
             member.wait_for_deliveries(before + 1)
 
     def finish_the_backlog(self):
