@@ -1,6 +1,7 @@
 /* The client's life, and its control queue. */
 #include "kafka/conf.h"
 #include "kafka/handle.h"
+#include "kafka/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +19,8 @@ static bool remember_conf(struct client *client, const rd_kafka_conf_t *conf) {
     return client->username && client->password;
 }
 
-static ackline_status subscribe(struct client *client, const struct profile *profile,
-                                ackline_error *error) {
+static ackline_status subscribe(struct client *client, ackline_error *error) {
+    const struct profile *profile = client->profile;
     partition_list *topics = rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; i < profile->topic_count; i++)
         rd_kafka_topic_partition_list_add(topics, profile->topics[i], RD_KAFKA_PARTITION_UA);
@@ -31,13 +32,13 @@ static ackline_status subscribe(struct client *client, const struct profile *pro
                      rd_kafka_err2str(code));
 }
 
-static ackline_status start(struct client *client, const struct profile *profile, int wake_fd,
-                            ackline_error *error) {
+static ackline_status start(struct client *client, int wake_fd, ackline_error *error) {
     rd_kafka_conf_t *conf = NULL;
-    ackline_status status = conf_build(profile, RD_KAFKA_CONSUMER, &conf, error);
+    ackline_status status = conf_build(client->profile, RD_KAFKA_CONSUMER, &conf, error);
     if (status)
         return status;
-    if (!remember_conf(client, conf) || !gate_install(&client->gate, conf, wake_fd)) {
+    gate_init(&client->gate, conf, wake_fd);
+    if (!remember_conf(client, conf) || !wire_watch(conf, client)) {
         rd_kafka_conf_destroy(conf);
         return error_no_memory(error);
     }
@@ -50,7 +51,7 @@ static ackline_status start(struct client *client, const struct profile *profile
     client->records = rd_kafka_queue_new(client->kafka);
     queue_wakes(client->control, wake_fd);
     queue_wakes(client->records, wake_fd);
-    return subscribe(client, profile, error);
+    return subscribe(client, error);
 }
 
 ackline_status client_open(const struct profile *profile, int wake_fd, struct client **client,
@@ -58,12 +59,11 @@ ackline_status client_open(const struct profile *profile, int wake_fd, struct cl
     *client = calloc(1, sizeof **client);
     if (!*client)
         return error_no_memory(error);
-    (*client)->brokers = profile->brokers;
-    (*client)->starts_at_earliest = profile->settings.offset_reset == RESET_EARLIEST;
+    (*client)->profile = profile;
     (*client)->fetching = rd_kafka_topic_partition_list_new(0);
     (*client)->paused = rd_kafka_topic_partition_list_new(0);
 
-    ackline_status status = start(*client, profile, wake_fd, error);
+    ackline_status status = start(*client, wake_fd, error);
     if (status) {
         client_close(*client);
         *client = NULL;

@@ -1,6 +1,7 @@
 #include "kafka/gate.h"
 
 #include "kafka/conf.h"
+#include "kafka/wire.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
@@ -13,49 +14,23 @@
  */
 #define REJOIN_WAIT (3 * SECOND)
 
-enum { JOIN_GROUP = 11, HEARTBEAT = 12, SYNC_GROUP = 14, CONSUMER_GROUP_HEARTBEAT = 68 };
-
-static rd_kafka_resp_err_t on_request(rd_kafka_t *kafka, int socket, const char *broker,
-                                      int32_t broker_id, int16_t api, int16_t version, int32_t id,
-                                      size_t size, void *context) {
-    (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size;
-    struct gate *gate = context;
+void gate_sent(struct gate *gate, int16_t api) {
     if (api == JOIN_GROUP) {
         gate->closed = gate->expects_assignment = true;
         gate->join_sent_at = clock_now();
     } else if (api == SYNC_GROUP) {
         gate->ever_synced = true;
     }
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char *broker,
-                                       int32_t broker_id, int16_t api, int16_t version, int32_t id,
-                                       size_t size, int64_t rtt, rd_kafka_resp_err_t error,
-                                       void *context) {
-    (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version, (void)id, (void)size,
-        (void)rtt;
-    struct gate *gate = context;
-    if (!error && (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT))
+void gate_answered(struct gate *gate, int16_t api) {
+    if (api == HEARTBEAT || api == CONSUMER_GROUP_HEARTBEAT) {
         gate->heartbeat_answered_at = clock_now();
-    if (!error && api == SYNC_GROUP) {
+    } else if (api == SYNC_GROUP) {
         gate->closed = false;
         (void)eventfd_write(gate->wake_fd, 1);
     }
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
-
-/* NOLINTBEGIN(readability-non-const-parameter): the signature is librdkafka's. */
-static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *gate,
-                                  char *why, size_t why_size) {
-    (void)conf, (void)why, (void)why_size;
-    rd_kafka_resp_err_t error =
-        rd_kafka_interceptor_add_on_request_sent(kafka, "ackline", on_request, gate);
-    return error
-               ? error
-               : rd_kafka_interceptor_add_on_response_received(kafka, "ackline", on_response, gate);
-}
-/* NOLINTEND(readability-non-const-parameter) */
 
 /* librdkafka tells of its join state nowhere but in its debug log. The versions that need this are
  * all released, so the wording cannot change. */
@@ -66,13 +41,12 @@ static void ask_for_group_logs(struct gate *gate, rd_kafka_conf_t *conf) {
     (void)rd_kafka_conf_set(conf, "debug", "+cgrp", NULL, 0);
 }
 
-bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
+void gate_init(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
     gate->wake_fd = wake_fd;
     gate->wary = rd_kafka_version() < 0x020a0000 &&
                  conf_starts_with(conf, "partition.assignment.strategy", "cooperative");
     if (gate->wary)
         ask_for_group_logs(gate, conf);
-    return !rd_kafka_conf_interceptor_add_on_new(conf, "ackline", on_new, gate);
 }
 
 bool gate_takes_log(struct gate *gate, rd_kafka_event_t *event) {

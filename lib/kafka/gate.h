@@ -28,7 +28,11 @@ struct gate {
     _Atomic usec join_sent_at, heartbeat_answered_at;
 };
 
-bool gate_install(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
+void gate_init(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
+
+/* Of each request, on librdkafka's threads. */
+void gate_sent(struct gate *gate, int16_t api);
+void gate_answered(struct gate *gate, int16_t api);
 
 /* NEVER means until `wake_fd` is written. */
 usec gate_opens_at(const struct gate *gate);

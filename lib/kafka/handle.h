@@ -4,17 +4,20 @@
 
 #include "kafka/client.h"
 #include "kafka/gate.h"
+#include "kafka/resync.h"
 
 #include <librdkafka/rdkafka.h>
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
 struct client {
+    const struct profile *profile;
     rd_kafka_t *kafka;
     rd_kafka_queue_t *control; /* rebalances, commit results, errors and logs */
     /* Records have a queue of their own, so that a full window stops only them. */
     rd_kafka_queue_t *records;
     struct gate gate;
+    struct resync resync;
 
     rd_kafka_event_t *event; /* behind the last news */
     bool cooperative;
@@ -28,10 +31,8 @@ struct client {
     char *username, *password; /* as configured, for nudge_fetchers */
 
     int read_timeout_ms;
-    bool starts_at_earliest;
     char *cluster_id;
 
-    const char *brokers;
     bool scram;
     usec refused_since; /* the first failed login of the latest spell of them, or 0 */
     usec all_down_at;

@@ -8,5 +8,7 @@ kafka_sources = files(
   'partitions.c',
   'producer.c',
   'property.c',
+  'resync.c',
   'trouble.c',
+  'wire.c',
 )

@@ -18,7 +18,8 @@ const char *client_cluster_id(struct client *client) {
  * is not tried behind a fetch, where it could time out and take the connection with it. */
 static partition_list *read_log_starts(struct client *client, const partition_list *stored) {
     partition_list *starts = rd_kafka_topic_partition_list_new(0);
-    bool wanted = client->starts_at_earliest && !client->fetching->cnt;
+    bool wanted =
+        client->profile->settings.offset_reset == RESET_EARLIEST && !client->fetching->cnt;
     for (int i = 0; wanted && i < stored->cnt; i++) {
         const rd_kafka_topic_partition_t *at = &stored->elems[i];
         if (!at->err && at->offset < 0)

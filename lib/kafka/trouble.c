@@ -57,7 +57,7 @@ static bool explain_all_down(struct client *client, struct news *news) {
     line_format(news->text, sizeof news->text,
                 "no broker can be reached: check brokers (%.700s), security.protocol and the "
                 "network; trying again",
-                client->brokers);
+                client->profile->brokers);
     return true;
 }
 

@@ -1,9 +1,12 @@
 """Ways in which librdkafka would leave a partition stuck, or skip records, without a word."""
 
 import time
+from contextlib import contextmanager
 
-from harness import fill, produce, wait_for
-from scenes import COOPERATIVE, wait_for_balance, wait_for_stat
+import pytest
+
+from harness import Cluster, Listener, Witness, fill, produce, wait_for
+from scenes import COOPERATIVE, KIP_848, wait_for_balance, wait_for_stat
 
 # Nothing shows what librdkafka has fetched. Too short a wait would only make a test easier to pass.
 A_FEW_FETCHES = 1
@@ -74,3 +77,57 @@ def test_commits_go_on_after_a_revoke_that_no_join_follows(
     follower.wait_for_event("lost", doomed)
     fill(brokers, kept, 10, range(3))
     wait_for(lambda: witness.offsets(group, kept), {0: 10, 1: 10, 2: 10}, timeout=20)
+
+
+@contextmanager
+def until_it_logs(member, text):
+    def count():
+        return sum(text in event.message for event in member.events("log"))
+
+    before = count()
+    yield
+    member.wait_until(lambda: count() > before, f"another {text!r} in the log")
+
+
+@pytest.mark.slow
+@pytest.mark.kip848
+def test_partitions_move_although_the_heartbeats_that_told_of_it_timed_out(group, start):
+    patient = {"group.consumer.session.timeout.ms": 60_000}
+    with Cluster(1, patient, [Listener("TLS", "SSL")]) as cluster, Witness(cluster.brokers) as seen:
+
+        def join(listener="DIRECT", **kafka):
+            config = {"brokers": cluster.brokers_at(listener)}
+            return start("orders", config=config, kafka=KIP_848 | kafka)
+
+        def thaw_and_lose_a_response(member):
+            cluster.nodes[0].freeze()
+            with until_it_logs(member, "Timed out ConsumerGroupHeartbeat"):
+                member.thaw()
+            cluster.nodes[0].thaw()
+
+        seen.create_topic("orders", 6)
+        giver, other = join(debug="cgrp"), join()
+        wait_for_balance([giver, other], 6)
+        wait_for(lambda: len(seen.offsets(group, "orders")), 6)
+
+        # A member with no partitions asks for its assignment anyway, so this one first gets one.
+        giver.freeze()
+        taker = join("TLS", **{"security.protocol": "SSL", "ssl.ca.location": cluster.ca_file})
+        taker.wait_for_event("assign")
+        time.sleep(A_FEW_FETCHES)
+        taker.freeze()
+
+        # The news that is lost: of a revoke, of a grant, and of a new epoch.
+        with until_it_logs(giver, "Target assignment acked"):
+            thaw_and_lose_a_response(giver)
+        thaw_and_lose_a_response(taker)
+        wait_for_balance([giver, other, taker], 6)
+        taker.freeze()
+        giver.stop()
+        thaw_and_lose_a_response(taker)
+        wait_for_balance([other, taker], 6)
+
+        fill(cluster.brokers, "orders", 10, range(6))
+        wait_for(lambda: seen.lag(group, "orders"), 0)
+        for member in (other, taker):
+            assert (len(member.deliveries), member.events("lost")) == (30, [])

@@ -1,0 +1,24 @@
+/* Asks for the assignment again after a heartbeat has timed out, under KIP-848.
+ *
+ * The coordinator tells of a change once, in the response to a heartbeat, and repeats it only to a
+ * member that sends its whole state. librdkafka (seen in 2.14.1) sends that after a broken
+ * connection, but not after a timeout. A partition granted in the lost response would then be read
+ * by nobody until the group next changes, and one revoked in it would not move.
+ *
+ * No call asks for the whole state, short of leaving the group. So we break the connection, which
+ * the timeout had just closed anyway, under the next heartbeat. */
+#ifndef ACKLINE_KAFKA_RESYNC_H
+#define ACKLINE_KAFKA_RESYNC_H
+
+#include <librdkafka/rdkafka.h>
+#include <stdatomic.h>
+
+struct resync {
+    atomic_bool response_lost;
+};
+
+/* Of each such heartbeat, on librdkafka's threads. */
+void resync_sent(const struct resync *resync, int socket);
+void resync_failed(struct resync *resync, rd_kafka_resp_err_t error);
+
+#endif
