@@ -13,12 +13,18 @@
 #include <librdkafka/rdkafka.h>
 #include <stdatomic.h>
 
-struct resync {
-    atomic_bool response_lost;
+enum resync_state {
+    RESYNC_IN_STEP,
+    RESYNC_RESPONSE_LOST,
+    RESYNC_ASKING, /* each heartbeat has the whole state, until one is answered */
 };
 
-/* Of each such heartbeat, on librdkafka's threads. */
+struct resync {
+    _Atomic enum resync_state state;
+};
+
+/* Of each such heartbeat, on librdkafka's threads. It reports some ends twice, to no harm. */
 void resync_sent(const struct resync *resync, int socket);
-void resync_failed(struct resync *resync, rd_kafka_resp_err_t error);
+void resync_ended(struct resync *resync, rd_kafka_resp_err_t error);
 
 #endif

@@ -24,8 +24,8 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
     struct client *client = context;
     if (!error)
         gate_answered(&client->gate, api);
-    else if (api == CONSUMER_GROUP_HEARTBEAT)
-        resync_failed(&client->resync, error);
+    if (api == CONSUMER_GROUP_HEARTBEAT)
+        resync_ended(&client->resync, error);
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
