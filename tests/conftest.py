@@ -1,7 +1,9 @@
 """Fixtures for every Python suite. Each test has its own topics and group on one shared broker."""
 
+import gc
 import os
 import re
+import signal
 import uuid
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from harness.shared import SharedBroker, shared_brokers
 
 BUILD = Path(os.environ.get("ACKLINE_BUILD", Path(__file__).parents[1] / "build/plain")).resolve()
 BROKER_ADDRESS = pytest.StashKey[str]()
+FAILED = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser):
@@ -20,6 +23,11 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # Under nohup the programs that we start would ignore the signal too.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
+    # Journals are millions of tuples with no cycles, which the default would scan again and again.
+    gc.set_threshold(100_000)
     if hasattr(config, "workerinput"):
         config.stash[BROKER_ADDRESS] = config.workerinput["broker_address"]
     else:
@@ -42,6 +50,11 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("full"):
         for item in items:
             item.add_marker(pytest.mark.timeout(3600), append=False)
+
+
+def pytest_runtest_makereport(item, call):
+    if call.excinfo:
+        item.stash[FAILED] = True
 
 
 @pytest.fixture(scope="session")
@@ -115,8 +128,10 @@ def start(request, build, group, tmp_path):
     crashed = [driver for driver in drivers if driver.process.poll() not in (None, 0, 1, -9)]
     for driver in drivers:
         driver.kill()
-    for driver in crashed or drivers[-4:]:
-        print(driver.report())  # pytest shows it only if the test failed
+    # A report reads the whole journal, which can take longer than the test.
+    if crashed or FAILED in request.node.stash:
+        for driver in crashed or drivers[-4:]:
+            print(driver.report())
     assert not crashed
 
 

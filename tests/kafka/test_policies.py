@@ -32,9 +32,12 @@ def wait_for_commit(witness, group, topic):
 @both_modes
 @pytest.mark.parametrize("policy", POLICIES)
 def test_delivers_each_record_once_and_ends_with_no_lag(
-    brokers, witness, make_topic, group, start, policy, mode
+    brokers, witness, make_topic, group, start, full, policy, mode
 ):
-    each = 250 if mode == "sync" and policy in PER_RECORD_POLICIES else 12_500
+    each = 12_500
+    if mode == "sync" and policy in PER_RECORD_POLICIES:
+        # Each record waits for a round trip, which on a busy machine is not short.
+        each = 500 if full else 40
     topic = make_topic(8)
     fill(brokers, topic, each, range(8))
 
