@@ -1,5 +1,6 @@
 """One Kafka broker, or several with replication, on free loopback ports."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -99,7 +100,7 @@ class Node:
         def serving() -> bool:
             log = self.log.read_text(errors="replace")
             if not self.running:
-                raise RuntimeError(f"Kafka node {self.id} exited:\n{log[-4000:]}")
+                raise RuntimeError(f"Kafka node {self.id} exited:\n{_first_complaint(log)}")
             return "Kafka Server started" in log
 
         wait_until(serving, f"Kafka node {self.id} to start", timeout=180)
@@ -217,6 +218,12 @@ def consumer_groups_tool(brokers: str, *arguments: str) -> str:
     tool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
     java = ["java", *FRUGAL_JVM, "-cp", classpath()]
     return _run([*java, tool, "--bootstrap-server", brokers, *arguments])
+
+
+def _first_complaint(log: str) -> str:
+    """The end of a log only tells of the shutdown that followed."""
+    complaint = re.search(r"^.*\b(ERROR|FATAL)\b", log, re.MULTILINE)
+    return log[complaint.start() :][:4000] if complaint else log[-4000:]
 
 
 def _run(command: list[str]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 # The kernel sends the death signal when the thread that forked ends, not the process. So all
 # children come from this one thread, which lasts as long as we do.
 _parent = ThreadPoolExecutor(max_workers=1, thread_name_prefix="spawn")
-_ports_given: set[int] = set()
+_port_claims: list[socket.socket] = []
 
 
 def spawn(command: Sequence[str | Path], **options: Any) -> "subprocess.Popen[Any]":
@@ -20,15 +20,27 @@ def spawn(command: Sequence[str | Path], **options: Any) -> "subprocess.Popen[An
     return _parent.submit(lambda: subprocess.Popen(tied, **options)).result()
 
 
+def claim_port(port: int) -> bool:
+    """Whether the loopback port was free. No process can claim it again while this one lives.
+
+    A server binds its port seconds after it is chosen, so a probe alone would let two test
+    processes choose the same. The claim is an abstract socket named for the port.
+    """
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0ackline-port-{port}")
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+    except OSError:
+        claim.close()
+        return False
+    _port_claims.append(claim)
+    return True
+
+
 def free_port() -> int:
     """A loopback port below those that the kernel hands out, so it stays free over a restart."""
     for port in random.SystemRandom().sample(range(12_000, 32_000), 200):
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-        if port not in _ports_given:
-            _ports_given.add(port)
+        if claim_port(port):
             return port
     raise OSError("found no free port on 127.0.0.1")
