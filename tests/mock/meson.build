@@ -18,3 +18,5 @@ foreach name : ['commits', 'dead_letters', 'events', 'misuse', 'retries', 'stopp
   )
   test('mock-' + name, program, suite: 'mock', timeout: 300, priority: 1)
 endforeach
+
+test('mock-resync', executable('mock-resync', 'test_resync.c', dependencies: suite_dep), suite: 'mock')
