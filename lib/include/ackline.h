@@ -323,8 +323,8 @@ ACKLINE_API ACKLINE_MUST_USE ackline_ticket ackline_take(const ackline_record *r
  * them was stale the result is STALE, and the others are answered all the same.
  *
  * Only ackline_ack can block: in sync mode under RECORD and MANUAL_IMMEDIATE, unless the way in is
- * ackline_poll, it waits up to commit.timeout_ms for its commit and may return UNCONFIRMED. The
- * records are settled either way. */
+ * ackline_poll, it waits up to commit.timeout_ms for its commit and may return UNCONFIRMED, which
+ * outranks STALE. The records are settled either way. */
 ACKLINE_API ackline_status ackline_ack(ackline_consumer *consumer, const ackline_ticket *tickets,
                                        size_t count);
 

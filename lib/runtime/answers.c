@@ -33,7 +33,8 @@ static ackline_status answer_all(ackline_consumer *consumer, const ackline_ticke
     for (size_t i = 0; i < count; i++)
         if (core_answer(consumer->core, tickets[i], &answer, waits ? &waiter : NULL))
             status = ACKLINE_STALE;
-    if (waiter.end && await_commit(consumer, &waiter) && !status)
+    /* Callers pass over STALE as routine, so it must not hide a failed commit. */
+    if (waiter.end && await_commit(consumer, &waiter))
         status = ACKLINE_UNCONFIRMED;
     turn_end(consumer);
     return status;

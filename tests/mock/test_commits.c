@@ -140,6 +140,20 @@ START_TEST(sync_ack_learns_that_its_commit_failed_and_is_settled_all_the_same) {
 }
 END_TEST
 
+START_TEST(stale_ticket_does_not_hide_that_the_commit_of_the_others_failed) {
+    make_topic(1, 3);
+    set("commit.policy=MANUAL_IMMEDIATE");
+    start(WAY_RUN, keep);
+    WAIT_FOR(deliveries(0, 2));
+    ackline_ticket tickets[] = {ticket_for(0, 0), ticket_for(0, 1), ticket_for(0, 2)};
+    ck_assert_int_eq(ack(tickets[0]), ACKLINE_OK);
+    ck_assert_int_eq(ackline_ack(consumer, tickets, 2), ACKLINE_STALE);
+    ck_assert_int_eq(stored(0), 2);
+    answer_next(REQUEST_COMMIT, 1, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
+    ck_assert_int_eq(ackline_ack(consumer, tickets, 3), ACKLINE_UNCONFIRMED);
+}
+END_TEST
+
 START_TEST(timeout_releases_the_waiter_but_not_the_wire) {
     make_topic(1, 2);
     set("commit.policy=MANUAL_IMMEDIATE commit.timeout_ms=200");
@@ -318,6 +332,7 @@ void add_cases(void) {
     add_loop(commit_stops_at_the_held_record_whatever_the_order_of_acks, 2);
     add_loop(sync_ack_returns_with_its_commit_confirmed, 2);
     add_case(sync_ack_learns_that_its_commit_failed_and_is_settled_all_the_same);
+    add_case(stale_ticket_does_not_hide_that_the_commit_of_the_others_failed);
     add_case(timeout_releases_the_waiter_but_not_the_wire);
     add_case(under_poll_a_sync_ack_does_not_wait_but_delivery_does);
     add_loop(commit_that_librdkafka_retries_is_not_overtaken, 2 * LENGTH(retriable));
