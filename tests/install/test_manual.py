@@ -1,11 +1,13 @@
 """A reader follows the manual, against an installed copy."""
 
+import re
 import shutil
 import subprocess
 import urllib.request
 
 import pytest
 
+from abi import ROOT
 from commands import EXAMPLES, needed, sh
 from harness import (
     Cluster,
@@ -40,6 +42,15 @@ void refresh_token(rd_kafka_t *, const char *, void *);
 
 def step(words):
     return snippet("getting-started.md", words)
+
+
+@pytest.mark.parametrize(("client", "column"), [("consumer", 1), ("producer", 2)])
+def test_the_config_page_has_each_default_of_librdkafkas_that_is_changed(client, column):
+    source = (ROOT / "lib/kafka/conf.c").read_text().split(f"{client}_defaults[]")[1]
+    presets = re.findall(r'\{"(.+)", "(.+)"\}', source.split("};")[0])
+    table = (ROOT / "docs/config.md").read_text().split("your values win:")[1].split("\n\n")[1]
+    rows = [[cell.strip(" `") for cell in row.split("|")[1:]] for row in table.splitlines()[2:]]
+    assert {row[0]: row[column] for row in rows if row[column]} == dict(presets)
 
 
 def test_the_api_pages_code_compiles(installed, tmp_path):
