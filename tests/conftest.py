@@ -3,7 +3,6 @@
 import gc
 import os
 import re
-import signal
 import uuid
 from pathlib import Path
 
@@ -23,9 +22,6 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    # Under nohup the programs that we start would ignore the signal too.
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, lambda *_: None)
     # Journals are millions of tuples with no cycles, which the default would scan again and again.
     gc.set_threshold(100_000)
     if hasattr(config, "workerinput"):

@@ -39,7 +39,8 @@ def ackline(build, tmp_path):
     runs = []
 
     def start(*arguments, **options):
-        command = [build / "cmd/ackline", *arguments]
+        # The tool would keep ignoring SIGHUP if the tests ran under nohup.
+        command = ["env", "--default-signal=HUP", build / "cmd/ackline", *arguments]
         runs.append(Run(command, tmp_path / f"run-{len(runs)}", cwd=tmp_path, **options))
         return runs[-1]
 

@@ -44,21 +44,22 @@ def test_kill_loses_nothing_and_repeats_nothing_confirmed(
     topic = make_topic(4)
     config = {"commit.policy": policy, "commit.count": 70, "commit.time_ms": 50}
     script = ["on sleep 200", "on later 100 percent=5"]
+    config["batch.records"] = 50
     # Under these each record waits for a round trip, which on a busy machine is not short.
-    each = 30 if policy in PER_RECORD_POLICIES else 250
+    stretch = 100 if policy in PER_RECORD_POLICIES else 600
     lives = []
     for last in (False, False, False, True):
-        fill(brokers, topic, each, range(4))
+        fill(brokers, topic, 250, range(4))
         confirmed = covered(witness, group, topic)
-        ending = ["stop-when 0 1"] if last else []
-        life = start(
-            topic, *script, *ending, config={**config, "batch.records": 50}, kafka=SAME_INSTANCE
-        )
+        if last:
+            script.append("stop-when 0 1")
+            config["commit.mode"] = "batched"
+        life = start(topic, *script, config=config, kafka=SAME_INSTANCE)
         lives.append(life)
         if last:
             life.finish()
         else:
-            wait_for_stat(life, "delivered", random.randint(each // 2, each * 5 // 2))
+            wait_for_stat(life, "delivered", random.randint(stretch // 6, stretch))
             life.kill()
         check_no_loss(witness, group, topic, lives)
         assert confirmed.isdisjoint(delivery_counts([life]))
