@@ -102,7 +102,7 @@ class Member:
     def stop(self) -> None:
         """SIGTERM. One that overstays is killed, and the judge sees that."""
         self.life.stopped_at = time.monotonic()
-        self.driver.process.terminate()
+        self.driver.terminate()
         assert self.driver.process.stdin
         self.driver.process.stdin.close()
         with suppress(subprocess.TimeoutExpired):

@@ -5,7 +5,9 @@ import random
 import pytest
 
 from chaos import storm
+from chaos.evidence import Group
 from chaos.judge import judge
+from chaos.members import Member
 
 
 @pytest.mark.slow
@@ -20,3 +22,9 @@ def test_a_short_storm_breaks_no_guarantee(build, tmp_path):
     assert len({kind for _, kind, _ in evidence.faults}) >= 8
     assert verdict.figures["of them with a checkpoint"] > 0
     assert verdict.figures["of them dead-lettered"] > 0
+
+
+def test_a_member_that_has_only_just_begun_is_stopped_cleanly(build, brokers, tmp_path):
+    member = Member(Group("eager"), 0, brokers, [build], tmp_path, seed=1)
+    member.stop()
+    assert member.life.exit_status == 0

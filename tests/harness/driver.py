@@ -177,7 +177,13 @@ class Driver:
 
     def terminate(self) -> None:
         """Sends SIGTERM, once it can take one, and does not wait. Follow it with finish()."""
-        self.ask("stats")
+        status = Path(f"/proc/{self.process.pid}/status")
+
+        def catches_it() -> bool:
+            caught = int(re.findall(r"SigCgt:\s*(\w+)", status.read_text())[0], 16)
+            return bool(caught >> (signal.SIGTERM - 1) & 1)
+
+        wait_until(lambda: self.process.poll() is not None or catches_it(), "a SIGTERM handler")
         self.process.terminate()
 
     def kill(self) -> None:
