@@ -50,7 +50,7 @@ def test_the_config_page_has_each_default_of_librdkafkas_that_is_changed(client,
     presets = re.findall(r'\{"(.+)", "(.+)"\}', source.split("};")[0])
     table = (ROOT / "docs/config.md").read_text().split("your values win:")[1].split("\n\n")[1]
     rows = [[cell.strip(" `") for cell in row.split("|")[1:]] for row in table.splitlines()[2:]]
-    assert {row[0]: row[column] for row in rows if row[column]} == dict(presets)
+    assert {row[0]: row[column] for row in rows if row[column] != "unchanged"} == dict(presets)
 
 
 def test_the_api_pages_code_compiles(installed, tmp_path):
