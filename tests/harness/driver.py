@@ -89,8 +89,11 @@ class Driver:
 
     def memory(self, field: str = "VmRSS") -> int:
         """Resident bytes now, or with "VmHWM" the most there have been."""
+        return int(self._status(field)) * 1024
+
+    def _status(self, field: str) -> str:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
+        return str(re.findall(rf"{field}:\s*(\w+)", status)[0])
 
     def report(self) -> str:
         """The last things it said, for a failed test."""
@@ -177,11 +180,9 @@ class Driver:
 
     def terminate(self) -> None:
         """Sends SIGTERM, once it can take one, and does not wait. Follow it with finish()."""
-        status = Path(f"/proc/{self.process.pid}/status")
 
         def catches_it() -> bool:
-            caught = int(re.findall(r"SigCgt:\s*(\w+)", status.read_text())[0], 16)
-            return bool(caught >> (signal.SIGTERM - 1) & 1)
+            return bool(int(self._status("SigCgt"), 16) >> (signal.SIGTERM - 1) & 1)
 
         wait_until(lambda: self.process.poll() is not None or catches_it(), "a SIGTERM handler")
         self.process.terminate()

@@ -42,9 +42,13 @@ def test_kill_loses_nothing_and_repeats_nothing_confirmed(
     brokers, witness, make_topic, group, start, policy
 ):
     topic = make_topic(4)
-    config = {"commit.policy": policy, "commit.count": 70, "commit.time_ms": 50}
+    config = {
+        "commit.policy": policy,
+        "commit.count": 70,
+        "commit.time_ms": 50,
+        "batch.records": 50,
+    }
     script = ["on sleep 200", "on later 100 percent=5"]
-    config["batch.records"] = 50
     # Under these each record waits for a round trip, which on a busy machine is not short.
     stretch = 100 if policy in PER_RECORD_POLICIES else 600
     lives = []

@@ -1,4 +1,5 @@
 /* Which KIP-848 heartbeat has its connection broken. tests/kafka shows the effect on a broker. */
+#include "cases.h"
 #include "suite.h"
 
 #include "kafka/resync.h"
@@ -50,6 +51,6 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("heartbeats");
     suite_add_tcase(suite, tests);
     tcase_add_loop_test(tests, a_lost_response_breaks_the_connection_until_the_client_has_noticed,
-                        0, sizeof histories / sizeof *histories);
+                        0, LENGTH(histories));
     return suite;
 }
