@@ -40,6 +40,8 @@ lint_warnings() {
 lint_tidy() {
     need clang-tidy
     configure clang || return
+    # A build that is never compiled would not learn of new files.
+    quietly ninja -C build/clang build.ninja || return
     c_sources | grep -v '\.h$' |
         xargs -n 1 -P "$(nproc)" clang-tidy --quiet -p build/clang \
             --extra-arg=-fno-caret-diagnostics --extra-arg="-I$PWD/lib/include"
