@@ -29,6 +29,19 @@ subdir('lib')
 
 # A project that embeds ackline wants the library alone.
 if not meson.is_subproject()
+  # For each program that starts librdkafka's threads, which the sanitizers cannot see unaided.
+  sanitizer_dep = declare_dependency()
+  if get_option('b_sanitize') != 'none'
+    aids = files('tests/support/threads.c')
+    if get_option('b_sanitize').contains('thread')
+      aids += files('tests/support/tsan.c')
+    endif
+    sanitizer_dep = declare_dependency(
+      link_whole: static_library('sanitizer-aids', aids),
+      link_args: '-rdynamic',
+    )
+  endif
+
   subdir('cmd')
   subdir('docs')
   subdir('tests')

@@ -16,9 +16,6 @@ if get_option('b_sanitize') == 'none'
   mimalloc = cc.find_library('mimalloc', required: get_option('mimalloc'))
 endif
 
-# ThreadSanitizer needs help to see librdkafka's threads.
-under_tsan = get_option('b_sanitize').contains('thread')
-
 tool = executable(
   'ackline',
   base_sources,
@@ -48,8 +45,6 @@ tool = executable(
     'ticker.c',
     microhttpd.found() ? 'metrics.c' : 'metrics_absent.c',
   ),
-  under_tsan ? files('../tests/support/tsan.c') : [],
-  export_dynamic: under_tsan,
   # Under LTO the linker sees no call to a builtin, and would drop mimalloc as not needed.
   c_args: '-fno-builtin-malloc',
   dependencies: [
@@ -57,6 +52,7 @@ tool = executable(
     ackline_dep,
     microhttpd,
     rdkafka,
+    sanitizer_dep,
     threads,
     cc.find_library('rt', required: false),
   ],

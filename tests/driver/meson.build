@@ -8,5 +8,5 @@ executable(
   'oauth.c',
   'rules.c',
   'words.c',
-  dependencies: [ackline_dep, rdkafka, threads, tsan_dep],
+  dependencies: [ackline_dep, rdkafka, threads, sanitizer_dep],
 )

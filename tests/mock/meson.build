@@ -6,7 +6,7 @@ scene_dep = declare_dependency(
     dependencies: [check, rdkafka],
   ),
   include_directories: [include_directories('.'), public_include],
-  dependencies: [check, tsan_dep, lib_dependencies],
+  dependencies: [check, sanitizer_dep, lib_dependencies],
 )
 
 foreach name : ['commits', 'dead_letters', 'events', 'misuse', 'retries', 'stopping', 'ways_in']

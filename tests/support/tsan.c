@@ -1,13 +1,7 @@
-/* Lets ThreadSanitizer run a program that uses librdkafka.
- *
- * Debian's librdkafka uses C11 threads. glibc builds those on its inner pthread functions, which
- * the sanitizer cannot intercept, so it crashes on a thread that it has never heard of. These
- * definitions take the place of glibc's and go through the public ones. The types are the same
- * size in glibc. */
+/* Lets ThreadSanitizer see librdkafka's C11 locks, as threads.c does its threads. The types are the
+ * same size as their pthread twins in glibc. */
 #include <errno.h>
 #include <pthread.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <threads.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier) */
@@ -24,36 +18,6 @@ static int result_of(int error) {
     if (error == ETIMEDOUT)
         return thrd_timedout;
     return error ? thrd_error : thrd_success;
-}
-
-struct launch {
-    thrd_start_t body;
-    void *argument;
-};
-
-static void *run_thread(void *argument) {
-    struct launch launch = *(struct launch *)argument;
-    free(argument);
-    return (void *)(intptr_t)launch.body(launch.argument); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-int thrd_create(thrd_t *thread, thrd_start_t body, void *argument) {
-    struct launch *launch = malloc(sizeof *launch);
-    if (!launch)
-        return thrd_nomem;
-    *launch = (struct launch){body, argument};
-    int error = pthread_create(thread, NULL, run_thread, launch);
-    if (error)
-        free(launch);
-    return result_of(error);
-}
-
-int thrd_join(thrd_t thread, int *result) {
-    void *returned = NULL;
-    int error = pthread_join(thread, &returned);
-    if (result)
-        *result = (int)(intptr_t)returned;
-    return result_of(error);
 }
 
 void call_once(once_flag *flag, void (*function)(void)) {
