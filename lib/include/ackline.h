@@ -299,10 +299,10 @@ ACKLINE_API void ackline_fail(ackline_consumer *consumer, const char *reason);
  * to the end of its log; with none assigned, it waits. Call it before the first run or poll. */
 ACKLINE_API void ackline_stop_when(ackline_consumer *consumer, uint64_t records, bool at_end);
 
-/* Stops the consumer if need be, and blocks until it has left the group or close_ms has passed
- * since the stop. Returns UNCONFIRMED if the last commit was, else OK. Not from a handler or a
- * hook, nor during a poll on another thread. It raises no events, but waits up to drain_ms for
- * tickets that other threads hold. Afterwards tickets may still be answered, and are stale. */
+/* Stops the consumer if need be, and blocks until it has left the group or given up on that, at
+ * most until close_ms after the stop. Returns UNCONFIRMED if the last commit was, else OK. Not from
+ * a handler or a hook, nor during a poll on another thread. It raises no events, but waits up to
+ * drain_ms for tickets that other threads hold. Later answers to tickets are safe, and stale. */
 ACKLINE_API ACKLINE_MUST_USE ackline_status ackline_close(ackline_consumer *consumer,
                                                           ackline_error *error);
 

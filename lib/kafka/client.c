@@ -1,4 +1,5 @@
 /* The client's life, and its control queue. */
+#include "kafka/clock.h"
 #include "kafka/conf.h"
 #include "kafka/handle.h"
 #include "kafka/wire.h"
@@ -118,38 +119,48 @@ bool client_next_news(struct client *client, struct news *news) {
     return false;
 }
 
-/* Lets go of whatever we are given, and returns the time spent waiting. */
-static usec serve_while_leaving(struct client *client) {
+/* Lets go of whatever we are given. */
+static void serve_while_leaving(struct client *client) {
     if (!take_event(client, LEAVE_POLL_MS))
-        return LEAVE_POLL_MS * MILLISECOND;
+        return;
     struct news news;
     if (rd_kafka_event_type(client->event) == RD_KAFKA_EVENT_REBALANCE)
         take_rebalance(client, &news);
     (void)client_release(client);
-    return 0;
 }
 
-/* Before librdkafka 2.4, a cooperative member hangs if its assignment arrives while it closes; and
- * before 2.3 it crashes if it has joined but never had one. */
-static bool must_finish_joining(const struct client *client, bool out_of_patience) {
-    if (rd_kafka_version() >= 0x02040000 || !client->gate.expects_assignment ||
-        rd_kafka_fatal_error(client->kafka, NULL, 0) || !client->gate.wary)
-        return false;
-    return !out_of_patience || (client->gate.ever_synced && !client->ever_assigned);
+/* Before librdkafka 2.4, a cooperative member hangs if its assignment arrives while it closes. */
+static bool must_finish_joining(const struct client *client) {
+    return rd_kafka_version() < 0x02040000 && client->gate.wary &&
+           client->gate.expects_assignment && !rd_kafka_fatal_error(client->kafka, NULL, 0);
 }
 
+static bool finish_joining(struct client *client, usec deadline) {
+    while (must_finish_joining(client)) {
+        /* Before 2.3 it crashes if it ends having joined but never had an assignment. */
+        bool may_give_up = !client->gate.ever_synced || client->ever_assigned;
+        if (may_give_up && clock_now() >= deadline)
+            return false;
+        serve_while_leaving(client);
+    }
+    return true;
+}
+
+/* A close raises a revoke, and a destroy hangs for ever if that is unanswered. So a close gets the
+ * whole patience, or is not begun: the destroy then gives up the partitions by itself. */
 void client_leave(struct client *client, usec patience) {
     (void)client_release(client);
-    while (must_finish_joining(client, patience <= 0))
-        patience -= serve_while_leaving(client);
+    if (!finish_joining(client, clock_now() + patience))
+        return;
 
     rd_kafka_error_t *error = rd_kafka_consumer_close_queue(client->kafka, client->control);
     if (error) {
         rd_kafka_error_destroy(error);
         return;
     }
-    while (!rd_kafka_consumer_closed(client->kafka) && patience > 0)
-        patience -= serve_while_leaving(client);
+    usec deadline = clock_now() + patience;
+    while (!rd_kafka_consumer_closed(client->kafka) && clock_now() < deadline)
+        serve_while_leaving(client);
 }
 
 void client_close(struct client *client) {

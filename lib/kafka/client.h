@@ -13,7 +13,7 @@ struct message;
 ackline_status client_open(const struct profile *profile, int wake_fd, struct client **client,
                            ackline_error *error);
 
-/* Leaves the group, trying for up to `patience`. */
+/* Leaves the group, trying for up to `patience`, and first as long for a join that must end. */
 void client_leave(struct client *client, usec patience);
 
 /* Every message must have been freed. With a silent broker this can take a minute. */

@@ -71,7 +71,7 @@ void consumer_release(ackline_consumer *consumer) {
 static ackline_status set_up(ackline_consumer *consumer, const ackline_config *config,
                              ackline_error *error) {
     consumer->references = 1;
-    consumer->leave_by = NEVER;
+    consumer->end_by = NEVER;
     list_init(&consumer->logbook.lines);
     init_locks(consumer);
     consumer->engine_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -170,7 +170,7 @@ ackline_status ackline_stats(ackline_consumer *consumer, ackline_snapshot **snap
 /* Once the last commit is settled, a silent broker is not worth the rest of close_ms. */
 static bool wait_for_engine(ackline_consumer *consumer) {
     for (;;) {
-        usec deadline = min64(core_close_time(consumer->core), consumer->leave_by);
+        usec deadline = min64(core_close_time(consumer->core), consumer->end_by);
         /* A handler that was left behind keeps librdkafka alive until it returns. */
         bool held_up = consumer->stage == ENGINE_LEFT && consumer->workers_running;
         if (consumer->stage == ENGINE_DONE || held_up || clock_now() >= deadline)
@@ -192,8 +192,8 @@ ackline_status ackline_close(ackline_consumer *consumer, ackline_error *error) {
         consumer->closed = true;
         end_polled_batch(consumer);
         core_set_unattended(consumer->core);
-        if (consumer->leave_by != NEVER)
-            consumer->leave_by = clock_now() + LEAVE_PATIENCE;
+        if (consumer->end_by != NEVER)
+            consumer->end_by = clock_now() + END_PATIENCE;
         pthread_cond_broadcast(&consumer->progress);
         /* A finished engine takes the lock no more, so joining it here cannot deadlock. */
         if (wait_for_engine(consumer))

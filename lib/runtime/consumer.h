@@ -9,8 +9,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* For leaving the group and closing the connections, once the last commit is over. */
+/* Once the last commit is over, the engine tries for this long to leave the group. */
 #define LEAVE_PATIENCE (5 * SECOND)
+
+/* A close waits for that, and then for librdkafka's destroy. Were it to give up together with the
+ * engine, the program would exit while librdkafka is being taken apart. */
+#define END_PATIENCE (LEAVE_PATIENCE + 5 * SECOND)
 
 enum way_in { WAY_NONE, WAY_RUN, WAY_POLL };
 
@@ -65,7 +69,7 @@ struct ackline_consumer {
 
     enum engine_stage stage;
     usec engine_sleeps_until; /* 0 while it is awake */
-    usec leave_by;            /* NEVER until the core has stopped */
+    usec end_by;              /* NEVER until the core has stopped */
     int workers_running, workers_idle;
     bool worker_called; /* one has been woken and has not arrived yet */
 

@@ -103,7 +103,7 @@ static bool payloads_in_use(const ackline_consumer *consumer) {
 static void shut_down(struct engine *engine) {
     ackline_consumer *consumer = engine->consumer;
     turn_begin(consumer);
-    consumer->leave_by = clock_now() + LEAVE_PATIENCE;
+    consumer->end_by = clock_now() + END_PATIENCE;
     pthread_cond_broadcast(&consumer->work);
     pthread_cond_broadcast(&consumer->committed);
     pthread_cond_broadcast(&consumer->progress);

@@ -17,7 +17,9 @@ enum request {
     REQUEST_COMMIT = 8,
     REQUEST_READ_OFFSETS = 9,
     REQUEST_JOIN = 11,
-    REQUEST_HEARTBEAT = 12
+    REQUEST_HEARTBEAT = 12,
+    REQUEST_LEAVE = 13,
+    REQUEST_SYNC = 14
 };
 
 extern rd_kafka_mock_cluster_t *cluster;

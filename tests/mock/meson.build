@@ -9,7 +9,16 @@ scene_dep = declare_dependency(
   dependencies: [check, sanitizer_dep, lib_dependencies],
 )
 
-foreach name : ['commits', 'dead_letters', 'events', 'misuse', 'retries', 'stopping', 'ways_in']
+foreach name : [
+  'commits',
+  'dead_letters',
+  'events',
+  'leaving',
+  'misuse',
+  'retries',
+  'stopping',
+  'ways_in',
+]
   program = executable(
     'mock-' + name,
     'test_@0@.c'.format(name),

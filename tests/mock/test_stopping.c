@@ -237,32 +237,6 @@ START_TEST(close_waits_for_a_ticket_that_another_thread_holds) {
 }
 END_TEST
 
-static const char *const assignors[] = {"kafka=partition.assignment.strategy=range",
-                                        "kafka=partition.assignment.strategy=cooperative-sticky"};
-
-START_TEST(close_before_the_first_poll_commits_nothing) {
-    make_topic(1, 3);
-    set(assignors[_i % 2]);
-    open_consumer();
-    if (_i >= 2)
-        WAIT_FOR(stats()->assigned);
-    ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
-    ck_assert_int_eq(stored(0), -1);
-    ck_assert_int_eq(count_events(ACKLINE_EVENT_ASSIGN, ""), 0);
-}
-END_TEST
-
-START_TEST(stop_in_the_middle_of_the_first_join_is_clean) {
-    make_topic(1, 3);
-    set(assignors[_i]);
-    set("kafka=debug=protocol");
-    start(WAY_RUN, done);
-    await_event(ACKLINE_EVENT_LOG, "Sent JoinGroupRequest");
-    ck_assert_int_eq(stop_and_finish(), ACKLINE_OK);
-    ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
-}
-END_TEST
-
 void add_cases(void) {
     add_loop(stop_from_a_signal_handler_commits_what_is_settled, WAY_COUNT);
     add_loop(fail_ends_with_the_first_reason_and_commits_what_is_settled, WAY_COUNT);
@@ -274,6 +248,4 @@ void add_cases(void) {
     add_case(hung_handler_is_left_behind_with_its_record_valid_even_after_free);
     add_case(answers_after_close_are_stale);
     add_case(close_waits_for_a_ticket_that_another_thread_holds);
-    add_loop(close_before_the_first_poll_commits_nothing, 4);
-    add_loop(stop_in_the_middle_of_the_first_join_is_clean, 2);
 }
