@@ -9,6 +9,10 @@
 
 #define LEAVE_POLL_MS 5
 
+/* Ends librdkafka's threads without waiting for them, and never frees its handle. The flag is not
+ * in the public header, but the versions that need it are all released. */
+#define DESTROY_IMMEDIATE 0x4
+
 static bool remember_conf(struct client *client, const rd_kafka_conf_t *conf) {
     client->nudge_every = (struct load){
         .records = conf_number(conf, "queued.min.messages") / 8,
@@ -119,14 +123,17 @@ bool client_next_news(struct client *client, struct news *news) {
     return false;
 }
 
-/* Lets go of whatever we are given. */
-static void serve_while_leaving(struct client *client) {
+/* Lets go of whatever we are given. False if nothing came. */
+static bool serve_while_leaving(struct client *client) {
     if (!take_event(client, LEAVE_POLL_MS))
-        return;
+        return false;
     struct news news;
     if (rd_kafka_event_type(client->event) == RD_KAFKA_EVENT_REBALANCE)
         take_rebalance(client, &news);
+    else if (rd_kafka_event_type(client->event) == RD_KAFKA_EVENT_LOG)
+        (void)gate_takes_log(&client->gate, client->event);
     (void)client_release(client);
+    return true;
 }
 
 /* Before librdkafka 2.4, a cooperative member hangs if its assignment arrives while it closes. */
@@ -135,35 +142,42 @@ static bool must_finish_joining(const struct client *client) {
            client->gate.expects_assignment && !rd_kafka_fatal_error(client->kafka, NULL, 0);
 }
 
+/* Before 2.3, freeing the handle aborts if such a member has joined and had no assignment. */
+static bool aborts_if_freed(const struct client *client) {
+    return rd_kafka_version() < 0x02030000 && client->gate.ever_joined && !client->ever_assigned;
+}
+
 static bool finish_joining(struct client *client, usec deadline) {
     while (must_finish_joining(client)) {
-        /* Before 2.3 it crashes if it ends having joined but never had an assignment. */
-        bool may_give_up = !client->gate.ever_synced || client->ever_assigned;
-        if (may_give_up && clock_now() >= deadline)
+        if (serve_while_leaving(client))
+            continue;
+        if (clock_now() >= deadline && !aborts_if_freed(client))
             return false;
-        serve_while_leaving(client);
     }
     return true;
 }
 
 /* A close raises a revoke, and a destroy hangs for ever if that is unanswered. So a close gets the
- * whole patience, or is not begun: the destroy then gives up the partitions by itself. */
-void client_leave(struct client *client, usec patience) {
+ * whole patience, or is not begun. */
+bool client_leave(struct client *client, usec patience) {
     (void)client_release(client);
     if (!finish_joining(client, clock_now() + patience))
-        return;
+        return false;
 
     rd_kafka_error_t *error = rd_kafka_consumer_close_queue(client->kafka, client->control);
     if (error) {
         rd_kafka_error_destroy(error);
-        return;
+        return true;
     }
     usec deadline = clock_now() + patience;
     while (!rd_kafka_consumer_closed(client->kafka) && clock_now() < deadline)
-        serve_while_leaving(client);
+        (void)serve_while_leaving(client);
+    return true;
 }
 
 void client_close(struct client *client) {
+    /* Only after a fatal error, since otherwise the leave has waited for the assignment. */
+    bool abandon = aborts_if_freed(client);
     forget_event(client);
     rd_kafka_topic_partition_list_destroy(client->fetching);
     rd_kafka_topic_partition_list_destroy(client->paused);
@@ -173,11 +187,14 @@ void client_close(struct client *client) {
         rd_kafka_queue_destroy(client->records);
         rd_kafka_queue_destroy(client->control);
         rd_kafka_mem_free(client->kafka, client->cluster_id);
-        rd_kafka_destroy_flags(client->kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        rd_kafka_destroy_flags(client->kafka,
+                               abandon ? DESTROY_IMMEDIATE : RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     }
     if (client->password)
         explicit_bzero(client->password, strlen(client->password));
     free(client->password);
     free(client->username);
-    free(client);
+    /* The threads of an abandoned handle may yet tell the gate of a request. */
+    if (!abandon)
+        free(client);
 }

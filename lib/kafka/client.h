@@ -13,8 +13,10 @@ struct message;
 ackline_status client_open(const struct profile *profile, int wake_fd, struct client **client,
                            ackline_error *error);
 
-/* Leaves the group, trying for up to `patience`, and first as long for a join that must end. */
-void client_leave(struct client *client, usec patience);
+/* Tries for `patience` to leave the group. An old librdkafka first needs as long for a join to end,
+ * and has no limit for its first. False if the join goes on: then close the client at once, or call
+ * this again, as its assignment must be answered. */
+bool client_leave(struct client *client, usec patience);
 
 /* Every message must have been freed. With a silent broker this can take a minute. */
 void client_close(struct client *client);

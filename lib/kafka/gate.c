@@ -18,8 +18,6 @@ void gate_sent(struct gate *gate, int16_t api) {
     if (api == JOIN_GROUP) {
         gate->closed = gate->expects_assignment = true;
         gate->join_sent_at = clock_now();
-    } else if (api == SYNC_GROUP) {
-        gate->ever_synced = true;
     }
 }
 
@@ -49,6 +47,15 @@ void gate_init(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
         ask_for_group_logs(gate, conf);
 }
 
+/* The text is as in "changed join state init -> wait-join (state up)". */
+static void note_join_state(struct gate *gate, const char *text) {
+    gate->about_to_join = strstr(text, " -> init (") || strstr(text, " -> wait-metadata (") ||
+                          strstr(text, " -> wait-join (");
+    /* The group's leader asks for metadata before it syncs. */
+    if (strstr(text, " wait-join -> wait-metadata (") || strstr(text, " -> wait-sync ("))
+        gate->ever_joined = true;
+}
+
 bool gate_takes_log(struct gate *gate, rd_kafka_event_t *event) {
     const char *facility = NULL;
     const char *text = NULL;
@@ -56,8 +63,7 @@ bool gate_takes_log(struct gate *gate, rd_kafka_event_t *event) {
     if (!gate->wary || rd_kafka_event_log(event, &facility, &text, &level) != 0)
         return false;
     if (strcmp(facility, "CGRPJOINSTATE") == 0)
-        gate->about_to_join = strstr(text, " -> init (") || strstr(text, " -> wait-metadata (") ||
-                              strstr(text, " -> wait-join (");
+        note_join_state(gate, text);
     return gate->hides_debug_logs && level == LOG_DEBUG;
 }
 

@@ -19,11 +19,11 @@ struct gate {
     bool wary;
     bool hides_debug_logs; /* nobody but the gate asked for them */
     bool about_to_join;
+    bool ever_joined; /* known only when wary */
     usec revoked_at;
 
     /* Written by librdkafka's threads. */
     atomic_bool closed;
-    atomic_bool ever_synced;
     atomic_bool expects_assignment;
     _Atomic usec join_sent_at, heartbeat_answered_at;
 };

@@ -9,12 +9,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Once the last commit is over, the engine tries for this long to leave the group. */
+/* Once the last commit is over, for each of: the end of a join, the leave, librdkafka's destroy. */
 #define LEAVE_PATIENCE (5 * SECOND)
 
-/* A close waits for that, and then for librdkafka's destroy. Were it to give up together with the
- * engine, the program would exit while librdkafka is being taken apart. */
-#define END_PATIENCE (LEAVE_PATIENCE + 5 * SECOND)
+/* A close waits for all three. Were it to give up together with the engine, the program would exit
+ * while librdkafka is being taken apart. */
+#define END_PATIENCE (3 * LEAVE_PATIENCE)
 
 enum way_in { WAY_NONE, WAY_RUN, WAY_POLL };
 

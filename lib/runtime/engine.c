@@ -111,11 +111,16 @@ static void shut_down(struct engine *engine) {
 
     if (engine->next)
         message_free(engine->next);
-    client_leave(engine->client, LEAVE_PATIENCE);
+    bool left = client_leave(engine->client, LEAVE_PATIENCE);
 
     /* librdkafka cannot be destroyed while any of its messages is alive. */
     turn_begin(consumer);
     reach_stage(consumer, ENGINE_LEFT);
+    while (!left && payloads_in_use(consumer)) {
+        turn_end(consumer);
+        left = client_leave(engine->client, LEAVE_PATIENCE);
+        turn_begin(consumer);
+    }
     while (payloads_in_use(consumer))
         turn_wait(consumer, &consumer->progress, NEVER);
     turn_free_spent(consumer);

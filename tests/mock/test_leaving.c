@@ -1,10 +1,15 @@
 /* Leaving the group, at each stage of joining it. */
 #include "scene.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
-static const char *const assignors[] = {"kafka=partition.assignment.strategy=range",
-                                        "kafka=partition.assignment.strategy=cooperative-sticky"};
+/* The engine's patience with a join, and with a leave, is 5 s. */
+#define PAST_PATIENCE_MS 7000
+
+#define COOPERATIVE "kafka=partition.assignment.strategy=cooperative-sticky"
+
+static const char *const assignors[] = {"kafka=partition.assignment.strategy=range", COOPERATIVE};
 
 START_TEST(close_before_the_first_poll_commits_nothing) {
     make_topic(1, 3);
@@ -29,22 +34,45 @@ START_TEST(stop_in_the_middle_of_the_first_join_is_clean) {
 }
 END_TEST
 
-static atomic_bool torn_down, left;
+static atomic_bool torn_down, left, join_answered, slow_after_join;
+static atomic_int joins, syncs;
+static int threads_before;
+static pthread_t main_thread; /* librdkafka's */
+
+/* Hides a handle that is abandoned on purpose from the leak checker. */
+static rd_kafka_t *volatile handle;
+static atomic_bool keep_handle;
 
 static rd_kafka_resp_err_t tear_down_slowly(rd_kafka_t *kafka, void *unused) {
     (void)kafka, (void)unused;
+    main_thread = pthread_self();
     usleep(200000);
     torn_down = true;
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-static rd_kafka_resp_err_t note_leave(rd_kafka_t *kafka, int socket, const char *broker,
-                                      int32_t broker_id, int16_t request, int16_t version,
-                                      int32_t correlation, size_t size, void *unused) {
+static rd_kafka_resp_err_t note_request(rd_kafka_t *kafka, int socket, const char *broker,
+                                        int32_t broker_id, int16_t request, int16_t version,
+                                        int32_t correlation, size_t size, void *unused) {
     (void)kafka, (void)socket, (void)broker, (void)broker_id;
     (void)version, (void)correlation, (void)size, (void)unused;
+    joins += request == REQUEST_JOIN;
+    syncs += request == REQUEST_SYNC;
     if (request == REQUEST_LEAVE)
         left = true;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t note_response(rd_kafka_t *kafka, int socket, const char *broker,
+                                         int32_t broker_id, int16_t request, int16_t version,
+                                         int32_t correlation, size_t size, int64_t rtt,
+                                         rd_kafka_resp_err_t error, void *unused) {
+    (void)kafka, (void)socket, (void)broker, (void)broker_id, (void)version;
+    (void)correlation, (void)size, (void)rtt, (void)error, (void)unused;
+    if (request == REQUEST_JOIN && atomic_exchange(&slow_after_join, false)) {
+        rd_kafka_mock_broker_set_rtt(cluster, BROKER, PAST_PATIENCE_MS);
+        join_answered = true;
+    }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -52,7 +80,10 @@ static rd_kafka_resp_err_t note_leave(rd_kafka_t *kafka, int socket, const char 
 static rd_kafka_resp_err_t watch_client(rd_kafka_t *kafka, const rd_kafka_conf_t *conf,
                                         void *unused, char *why, size_t why_size) {
     (void)conf, (void)why, (void)why_size;
-    ck_assert_int_eq(rd_kafka_interceptor_add_on_request_sent(kafka, "test", note_leave, NULL), 0);
+    if (keep_handle)
+        handle = kafka;
+    ck_assert(!rd_kafka_interceptor_add_on_request_sent(kafka, "test", note_request, NULL));
+    ck_assert(!rd_kafka_interceptor_add_on_response_received(kafka, "test", note_response, NULL));
     return rd_kafka_interceptor_add_on_destroy(kafka, "test", tear_down_slowly, unused);
 }
 /* NOLINTEND(readability-non-const-parameter) */
@@ -62,37 +93,100 @@ static void watch_conf(rd_kafka_conf_t *conf, bool producer, void *unused) {
     ck_assert_int_eq(rd_kafka_conf_interceptor_add_on_new(conf, "test", watch_client, unused), 0);
 }
 
+static void start_watched(const char *assignor, ackline_handler handler) {
+    make_topic(1, 1);
+    threads_before = count_threads();
+    set(assignor);
+    ackline_config_on_kafka_conf(config, watch_conf, NULL);
+    start(WAY_RUN, handler);
+}
+
+static void provoke_a_join(void) {
+    int before = joins;
+    answer_next(REQUEST_HEARTBEAT, 1, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
+    WAIT_FOR(joins > before);
+}
+
+static void stop_and_close(void) {
+    ck_assert_int_eq(stop_and_finish(), ACKLINE_OK);
+    ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
+}
+
+static void await_the_end_of_librdkafka(void) {
+    WAIT_FOR(torn_down && count_threads() <= threads_before);
+}
+
+/* A newer librdkafka ends in the middle of a join, and may send no leave. */
+static void await_the_leave(void) {
+    WAIT_FOR(left || rd_kafka_version() >= 0x02040000);
+}
+
 /* Or a program that then exits would do so under librdkafka's feet. */
 START_TEST(close_that_gives_up_on_leaving_still_waits_for_librdkafka_to_end) {
-    make_topic(1, 0);
-    set(assignors[_i]);
-    set("kafka=debug=protocol");
-    ackline_config_on_kafka_conf(config, watch_conf, NULL);
-    open_consumer();
-    WAIT_FOR(!ackline_poll(consumer, 0, NULL, NULL) && stats()->commits == 1);
-    forget_events();
+    start_watched(assignors[_i], done);
+    await_event(ACKLINE_EVENT_CONFIRMED, "offset 1");
     answer_next(REQUEST_JOIN, 1, RD_KAFKA_RESP_ERR_NO_ERROR, 3600000);
-    answer_next(REQUEST_HEARTBEAT, 1, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
-    WAIT_FOR(!ackline_poll(consumer, 0, NULL, NULL) &&
-             count_events(ACKLINE_EVENT_LOG, "Sent JoinGroupRequest"));
-    ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
+    provoke_a_join();
+    stop_and_close();
     ck_assert(torn_down);
+    await_the_end_of_librdkafka();
 }
 END_TEST
 
 START_TEST(member_whose_first_assignment_comes_late_in_a_close_still_leaves) {
-    make_topic(1, 0);
-    set(assignors[1]);
-    set("kafka=debug=protocol");
-    ackline_config_on_kafka_conf(config, watch_conf, NULL);
-    answer_next(REQUEST_SYNC, 1, RD_KAFKA_RESP_ERR_NO_ERROR, 6000);
-    start(WAY_RUN, done);
-    await_event(ACKLINE_EVENT_LOG, "Sent SyncGroupRequest");
-    ck_assert_int_eq(stop_and_finish(), ACKLINE_OK);
+    answer_next(REQUEST_SYNC, 1, RD_KAFKA_RESP_ERR_NO_ERROR, PAST_PATIENCE_MS);
+    start_watched(COOPERATIVE, done);
+    WAIT_FOR(syncs);
+    stop_and_close();
+    await_the_leave();
+    await_the_end_of_librdkafka();
+}
+END_TEST
+
+START_TEST(leader_that_is_stopped_before_its_first_sync_does_not_crash) {
+    slow_after_join = true;
+    set("close_ms=6000");
+    start_watched(COOPERATIVE, done);
+    WAIT_FOR(join_answered);
+    stop_and_close();
+    rd_kafka_mock_broker_set_rtt(cluster, BROKER, 0);
+    await_the_end_of_librdkafka();
+}
+END_TEST
+
+START_TEST(member_that_is_fenced_before_its_first_assignment_does_not_crash) {
+    keep_handle = true;
+    set("kafka=group.instance.id=one");
+    answer_next(REQUEST_SYNC, 1, RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID, 0);
+    start_watched(COOPERATIVE, done);
+    ck_assert_int_eq(finish(), ACKLINE_ERR_KAFKA);
+    ASSERT_HAS(problem.message, "group.instance.id");
     ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
-    WAIT_FOR(torn_down);
-    /* A newer one does not wait for the assignment, and its leave expires behind the sync. */
-    ck_assert(left || rd_kafka_version() >= 0x02040000);
+    await_the_end_of_librdkafka();
+    if (rd_kafka_version() < 0x02030000)
+        pthread_join(main_thread, NULL);
+}
+END_TEST
+
+static atomic_bool released, returned;
+
+static ackline_verdict hang(const ackline_record *record, void *state) {
+    WAIT_FOR(released);
+    returned = true;
+    return done(record, state);
+}
+
+START_TEST(member_with_a_hung_handler_leaves_when_a_long_join_ends) {
+    /* The mock answers a second join after the session timeout, less a second. */
+    set("close_ms=2000 kafka=session.timeout.ms=8000");
+    start_watched(COOPERATIVE, hang);
+    WAIT_FOR(deliveries(0, 0));
+    provoke_a_join();
+    stop_and_close();
+    await_the_leave();
+    released = true;
+    WAIT_FOR(returned);
+    await_the_end_of_librdkafka();
 }
 END_TEST
 
@@ -101,4 +195,7 @@ void add_cases(void) {
     add_loop(stop_in_the_middle_of_the_first_join_is_clean, 2);
     add_loop(close_that_gives_up_on_leaving_still_waits_for_librdkafka_to_end, 2);
     add_case(member_whose_first_assignment_comes_late_in_a_close_still_leaves);
+    add_case(leader_that_is_stopped_before_its_first_sync_does_not_crash);
+    add_case(member_that_is_fenced_before_its_first_assignment_does_not_crash);
+    add_case(member_with_a_hung_handler_leaves_when_a_long_join_ends);
 }
