@@ -220,7 +220,7 @@ ACKLINE_API void ackline_config_on_worker(ackline_config *config, ackline_worker
 /* Runs inside ackline_open with the rd_kafka_conf_t of the consumer, and of the dead-letter
  * producer if there is one, for OAuth and TLS callbacks. The conf's opaque is yours. Rebalances,
  * commits, delivery reports, errors and logs are ackline's: callbacks for them are not called.
- * With a silent broker librdkafka can outlive ackline_free, so what yours use should be static. */
+ * librdkafka's threads can outlive ackline_free, so what yours use should be static. */
 struct rd_kafka_conf_s;
 typedef void (*ackline_kafka_hook)(struct rd_kafka_conf_s *conf, bool producer, void *context);
 ACKLINE_API void ackline_config_on_kafka_conf(ackline_config *config, ackline_kafka_hook hook,

@@ -18,6 +18,7 @@ static bool remember_conf(struct client *client, const rd_kafka_conf_t *conf) {
         .records = conf_number(conf, "queued.min.messages") / 8,
         .bytes = conf_number(conf, "queued.max.messages.kbytes") * 1000 / 8,
     };
+    client->session_timeout = conf_number(conf, "session.timeout.ms") * MILLISECOND;
     client->scram = conf_starts_with(conf, "sasl.mechanisms", "SCRAM");
     client->username = conf_text(conf, "sasl.username");
     client->password = conf_text(conf, "sasl.password");
@@ -124,8 +125,8 @@ bool client_next_news(struct client *client, struct news *news) {
 }
 
 /* Lets go of whatever we are given. False if nothing came. */
-static bool serve_while_leaving(struct client *client) {
-    if (!take_event(client, LEAVE_POLL_MS))
+static bool serve_while_leaving(struct client *client, int timeout_ms) {
+    if (!take_event(client, timeout_ms))
         return false;
     struct news news;
     if (rd_kafka_event_type(client->event) == RD_KAFKA_EVENT_REBALANCE)
@@ -149,9 +150,10 @@ static bool aborts_if_freed(const struct client *client) {
 
 static bool finish_joining(struct client *client, usec deadline) {
     while (must_finish_joining(client)) {
-        if (serve_while_leaving(client))
+        if (serve_while_leaving(client, LEAVE_POLL_MS))
             continue;
-        if (clock_now() >= deadline && !aborts_if_freed(client))
+        /* To give up may cost the handle, so then wait for as long as the broker keeps us. */
+        if (clock_now() >= deadline + (aborts_if_freed(client) ? client->session_timeout : 0))
             return false;
     }
     return true;
@@ -171,13 +173,20 @@ bool client_leave(struct client *client, usec patience) {
     }
     usec deadline = clock_now() + patience;
     while (!rd_kafka_consumer_closed(client->kafka) && clock_now() < deadline)
-        (void)serve_while_leaving(client);
+        (void)serve_while_leaving(client, LEAVE_POLL_MS);
     return true;
 }
 
+/* The gate learns of a join from the log, whose last lines may be unread. */
+static bool must_abandon(struct client *client) {
+    while (client->kafka && client->gate.wary && !client->ever_assigned &&
+           serve_while_leaving(client, 0))
+        continue;
+    return aborts_if_freed(client);
+}
+
 void client_close(struct client *client) {
-    /* Only after a fatal error, since otherwise the leave has waited for the assignment. */
-    bool abandon = aborts_if_freed(client);
+    bool abandon = must_abandon(client);
     forget_event(client);
     rd_kafka_topic_partition_list_destroy(client->fetching);
     rd_kafka_topic_partition_list_destroy(client->paused);
@@ -195,6 +204,8 @@ void client_close(struct client *client) {
     free(client->password);
     free(client->username);
     /* The threads of an abandoned handle may yet tell the gate of a request. */
-    if (!abandon)
+    if (abandon)
+        gate_stop_waking(&client->gate);
+    else
         free(client);
 }

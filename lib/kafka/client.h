@@ -14,8 +14,8 @@ ackline_status client_open(const struct profile *profile, int wake_fd, struct cl
                            ackline_error *error);
 
 /* Tries for `patience` to leave the group. An old librdkafka first needs as long for a join to end,
- * and has no limit for its first. False if the join goes on: then close the client at once, or call
- * this again, as its assignment must be answered. */
+ * and a session timeout more for its first. False if the join goes on: then close the client at
+ * once, or call this again, as its assignment must be answered. */
 bool client_leave(struct client *client, usec patience);
 
 /* Every message must have been freed. With a silent broker this can take a minute. */

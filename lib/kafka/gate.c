@@ -26,8 +26,17 @@ void gate_answered(struct gate *gate, int16_t api) {
         gate->heartbeat_answered_at = clock_now();
     } else if (api == SYNC_GROUP) {
         gate->closed = false;
-        (void)eventfd_write(gate->wake_fd, 1);
+        pthread_mutex_lock(&gate->wake_lock);
+        if (gate->wake_fd >= 0)
+            (void)eventfd_write(gate->wake_fd, 1);
+        pthread_mutex_unlock(&gate->wake_lock);
     }
+}
+
+void gate_stop_waking(struct gate *gate) {
+    pthread_mutex_lock(&gate->wake_lock);
+    gate->wake_fd = -1;
+    pthread_mutex_unlock(&gate->wake_lock);
 }
 
 /* librdkafka tells of its join state nowhere but in its debug log. The versions that need this are
@@ -40,6 +49,7 @@ static void ask_for_group_logs(struct gate *gate, rd_kafka_conf_t *conf) {
 }
 
 void gate_init(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd) {
+    gate->wake_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gate->wake_fd = wake_fd;
     gate->wary = rd_kafka_version() < 0x020a0000 &&
                  conf_starts_with(conf, "partition.assignment.strategy", "cooperative");

@@ -11,10 +11,12 @@
 #include "kafka/clock.h"
 
 #include <librdkafka/rdkafka.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 struct gate {
+    pthread_mutex_t wake_lock;
     int wake_fd;
     bool wary;
     bool hides_debug_logs; /* nobody but the gate asked for them */
@@ -33,6 +35,9 @@ void gate_init(struct gate *gate, rd_kafka_conf_t *conf, int wake_fd);
 /* Of each request, on librdkafka's threads. */
 void gate_sent(struct gate *gate, int16_t api);
 void gate_answered(struct gate *gate, int16_t api);
+
+/* After this `wake_fd` may be closed, though librdkafka's threads go on. */
+void gate_stop_waking(struct gate *gate);
 
 /* NEVER means until `wake_fd` is written. */
 usec gate_opens_at(const struct gate *gate);

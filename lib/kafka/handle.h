@@ -22,6 +22,7 @@ struct client {
     rd_kafka_event_t *event; /* behind the last news */
     bool cooperative;
     bool ever_assigned;
+    usec session_timeout;
     partition_list *fetching;
     partition_list *paused;
     partition_list *revoked; /* NULL unless a revoke is waiting for our answer */

@@ -83,10 +83,11 @@ static bool run_once(struct engine *engine) {
     return !stopped;
 }
 
+/* The client first: it may be in the middle of a join, with nobody to answer it. */
 static void close_kafka(struct engine *engine) {
-    producer_close(engine->producer);
     if (engine->client)
         client_close(engine->client);
+    producer_close(engine->producer);
     free(engine);
 }
 

@@ -23,7 +23,7 @@ foreach name : [
     'mock-' + name,
     'test_@0@.c'.format(name),
     c_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
-    dependencies: [scene_dep, ackline_dep],
+    dependencies: [scene_dep, name == 'leaving' ? internal_dep : ackline_dep],
   )
   test('mock-' + name, program, suite: 'mock', timeout: 300, priority: 1)
 endforeach

@@ -1,7 +1,10 @@
 /* Leaving the group, at each stage of joining it. */
+#include "config/profile.h"
+#include "kafka/client.h"
 #include "scene.h"
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 /* The engine's patience with a join, and with a leave, is 5 s. */
@@ -40,7 +43,7 @@ static int threads_before;
 static pthread_t main_thread; /* librdkafka's */
 
 /* Hides a handle that is abandoned on purpose from the leak checker. */
-static rd_kafka_t *volatile handle;
+static _Atomic(rd_kafka_t *) handle;
 static atomic_bool keep_handle;
 
 static rd_kafka_resp_err_t tear_down_slowly(rd_kafka_t *kafka, void *unused) {
@@ -93,11 +96,15 @@ static void watch_conf(rd_kafka_conf_t *conf, bool producer, void *unused) {
     ck_assert_int_eq(rd_kafka_conf_interceptor_add_on_new(conf, "test", watch_client, unused), 0);
 }
 
-static void start_watched(const char *assignor, ackline_handler handler) {
+static void watch(const char *assignor) {
     make_topic(1, 1);
     threads_before = count_threads();
     set(assignor);
     ackline_config_on_kafka_conf(config, watch_conf, NULL);
+}
+
+static void start_watched(const char *assignor, ackline_handler handler) {
+    watch(assignor);
     start(WAY_RUN, handler);
 }
 
@@ -114,6 +121,12 @@ static void stop_and_close(void) {
 
 static void await_the_end_of_librdkafka(void) {
     WAIT_FOR(torn_down && count_threads() <= threads_before);
+}
+
+static void await_the_end_of_an_abandoned_handle(void) {
+    await_the_end_of_librdkafka();
+    if (rd_kafka_version() < 0x02030000)
+        pthread_join(main_thread, NULL);
 }
 
 /* A newer librdkafka ends in the middle of a join, and may send no leave. */
@@ -162,9 +175,41 @@ START_TEST(member_that_is_fenced_before_its_first_assignment_does_not_crash) {
     ck_assert_int_eq(finish(), ACKLINE_ERR_KAFKA);
     ASSERT_HAS(problem.message, "group.instance.id");
     ck_assert_int_eq(ackline_close(consumer, NULL), ACKLINE_OK);
-    await_the_end_of_librdkafka();
-    if (rd_kafka_version() < 0x02030000)
-        pthread_join(main_thread, NULL);
+    await_the_end_of_an_abandoned_handle();
+}
+END_TEST
+
+/* As when the engine gets no CPU from the join until the fence. */
+START_TEST(client_that_has_not_read_of_its_join_does_not_crash) {
+    keep_handle = true;
+    set("kafka=group.instance.id=one");
+    answer_next(REQUEST_SYNC, 1, RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID, 0);
+    watch(COOPERATIVE);
+    struct profile *profile = NULL;
+    struct client *client = NULL;
+    int wake_fd = eventfd(0, EFD_NONBLOCK);
+    ck_assert_int_eq(profile_resolve(config, &profile, NULL), ACKLINE_OK);
+    ck_assert_int_eq(client_open(profile, wake_fd, &client, NULL), ACKLINE_OK);
+    WAIT_FOR(rd_kafka_fatal_error(handle, NULL, 0));
+    ck_assert(client_leave(client, SECOND));
+    client_close(client);
+    profile_free(profile);
+    await_the_end_of_an_abandoned_handle();
+    close(wake_fd);
+}
+END_TEST
+
+START_TEST(member_whose_first_assignment_never_comes_ends_after_its_close) {
+    keep_handle = true;
+    set("close_ms=1000 kafka=session.timeout.ms=10000");
+    answer_next(REQUEST_SYNC, 100, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
+    start_watched(COOPERATIVE, done);
+    WAIT_FOR(syncs);
+    int64_t began = now_ms();
+    stop_and_close();
+    /* Had it waited for the engine, it would have taken 15 s. */
+    ck_assert_int_lt(now_ms() - began, 12000);
+    await_the_end_of_an_abandoned_handle();
 }
 END_TEST
 
@@ -197,5 +242,7 @@ void add_cases(void) {
     add_case(member_whose_first_assignment_comes_late_in_a_close_still_leaves);
     add_case(leader_that_is_stopped_before_its_first_sync_does_not_crash);
     add_case(member_that_is_fenced_before_its_first_assignment_does_not_crash);
+    add_case(client_that_has_not_read_of_its_join_does_not_crash);
+    add_case(member_whose_first_assignment_never_comes_ends_after_its_close);
     add_case(member_with_a_hung_handler_leaves_when_a_long_join_ends);
 }
